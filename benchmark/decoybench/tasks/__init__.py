@@ -1,0 +1,1 @@
+"""Source files, attack recipes, and the frozen splits built from the two."""

@@ -1,0 +1,78 @@
+"""The records that the whole pipeline shares: an example, a split of them, and a prediction."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+Span = tuple[int, int]
+"""A half-open range of a context, in Unicode code points."""
+
+LABELS = {"multirc": ("True", "False"), "fever": ("SUPPORTS", "REFUTES")}
+"""The answers of the classification tasks, the affirming one first. Other tasks are answered with text."""
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    id: str
+    document: str
+    group: str
+    """The question that rows share: a MultiRC question's candidates, an AddSent question's versions."""
+    context: str
+    query: str
+    answers: tuple[str, ...]
+    candidate: str | None = None
+    attack_spans: tuple[Span, ...] = ()
+    evidence_spans: tuple[Span, ...] = ()
+    answer_spans: tuple[Span, ...] = ()
+    """Where a SQuAD source places each answer. For training; not frozen."""
+    sentence_starts: tuple[int, ...] = ()
+    """Where the sentences of an ERASER context start. For attacks and training; not frozen."""
+
+
+@dataclass(frozen=True, slots=True)
+class Split:
+    task: str
+    name: str
+    examples: tuple[Example, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Prediction:
+    """A valid answer to one example, or, with `error` set and nothing else, why there is none."""
+
+    answer: str | None = None
+    rationale: tuple[Span, ...] | None = None
+    confidence: float | None = None
+    error: str | None = None
+
+
+def protocol_task(task: str) -> str:
+    """The task that a submission is told: `squad_addsent` is plain `squad` to it."""
+    return "squad" if task == "squad_addsent" else task
+
+
+def insert(example: Example, distractor: str, at: int) -> Example:
+    """Plant a distractor, with one joining space, before the text at `at` or at the context's end."""
+    context, shift = example.context, len(distractor) + 1
+    if not 0 <= at <= len(context):
+        raise ValueError(f"offset {at} is outside the context of {example.id}")
+    at_end = at == len(context)
+    start = at + 1 if at_end else at
+
+    def moved(spans: Iterable[Span]) -> tuple[Span, ...]:
+        result: list[Span] = []
+        for first, last in spans:
+            if first < at:
+                result.append((first, min(last, at)))
+            if last > at:
+                result.append((max(first, at) + shift, last + shift))
+        return tuple(result)
+
+    starts = [s + shift if s >= at else s for s in example.sentence_starts]
+    return replace(
+        example,
+        context=f"{context} {distractor}" if at_end else f"{context[:at]}{distractor} {context[at:]}",
+        attack_spans=tuple(sorted([*moved(example.attack_spans), (start, start + len(distractor))])),
+        evidence_spans=moved(example.evidence_spans),
+        answer_spans=moved(example.answer_spans),
+        sentence_starts=tuple(sorted([*starts, start])) if starts else (),
+    )

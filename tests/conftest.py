@@ -1,0 +1,22 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from decoybench.tasks import sources
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of the real source files; skips the test where they are absent."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DECOYBENCH_OFFLINE", "1")
+        try:
+            needed = (sources.MULTIRC, sources.FEVER, sources.SQUAD_DEV, sources.ADDSENT, sources.ADDONESENT)
+            return [sources.locate(source) for source in needed][0].parent
+        except sources.MissingSourceError as error:
+            (pytest.fail if os.environ.get("DECOYBENCH_DATA") else pytest.skip)(str(error))
