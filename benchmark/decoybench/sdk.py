@@ -1,0 +1,88 @@
+"""What a Python submission imports. Standard library only, so that it runs in any image."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import traceback
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Protocol
+
+__all__ = ["Model", "model_path", "serve"]
+
+
+class Model(Protocol):
+    """A model may also have the attributes `batch_size` and `device`, which go in the greeting."""
+
+    def predict(self, task: str, examples: list[dict[str, Any]], /) -> Sequence[Mapping[str, Any]]:
+        """One dict for each example, in order: `answer`, perhaps `rationale` and `confidence`; or `error`."""
+        ...
+
+
+def serve(model: Model) -> None:
+    """Answer the harness until its input ends. From here on, all that the process prints goes to the log."""
+    # Moving the descriptors, not just sys.stdout, also covers C code, child processes and unflushed text.
+    with os.fdopen(os.dup(0), "rb") as requests, os.fdopen(os.dup(1), "wb") as replies:
+        os.dup2(2, 1)
+        with Path(os.devnull).open("rb") as nothing:
+            os.dup2(nothing.fileno(), 0)
+        sys.stdout.flush()
+        sys.stdout = sys.stderr
+
+        def say(message: dict[str, Any]) -> None:
+            replies.write(json.dumps(message, default=_plain).encode() + b"\n")
+            replies.flush()
+
+        greeting: dict[str, Any] = {"protocol": 1}
+        if (batch_size := getattr(model, "batch_size", None)) is not None:
+            greeting["batch_size"] = batch_size
+        if (device := getattr(model, "device", None)) is not None:
+            greeting["device"] = str(device)
+        say(greeting)
+        for line in requests:
+            if line.strip():
+                request = json.loads(line)
+                say({"predictions": _predict(model, request["task"], request["examples"])})
+
+
+def model_path(name: str) -> Path:
+    """The folder of a model that submission.toml lists under `models`, by its name without the commit."""
+    folders: dict[str, str] = json.loads(os.environ.get("DECOYBENCH_MODELS") or "{}")
+    if name not in folders:
+        raise LookupError(
+            f"The harness provided no model {name!r} (it provided: {', '.join(folders) or 'none'}). "
+            "List it under `models` in submission.toml and run the submission with `decoybench evaluate`."
+        )
+    return Path(folders[name])
+
+
+def _predict(model: Model, task: str, examples: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    try:
+        # Copies, so that a model which edits its input leaves the second try as it was.
+        predictions = list(model.predict(task, [dict(example) for example in examples]))
+        if len(predictions) != len(examples):
+            raise ValueError(f"predict returned {len(predictions)} predictions for {len(examples)} examples")
+        return [_reply(examples[index]["id"], prediction) for index, prediction in enumerate(predictions)]
+    except Exception as error:
+        traceback.print_exc()
+        if len(examples) == 1:
+            return [{"id": examples[0]["id"], "error": f"{type(error).__name__}: {error}"}]
+    # Outside the handler, which would keep the failed batch's tensors alive.
+    return [reply for example in examples for reply in _predict(model, task, [example])]
+
+
+def _reply(example_id: str, prediction: object) -> dict[str, Any]:
+    if not isinstance(prediction, Mapping):
+        raise TypeError(f"predict must return a dict for each example, not a {type(prediction).__name__}")
+    reply = {**prediction, "id": example_id}
+    json.dumps(reply, default=_plain)  # fail here, where it costs one example
+    return reply
+
+
+def _plain(value: Any) -> Any:
+    """Numpy's and torch's scalars and arrays as Python's."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise TypeError(f"a prediction cannot hold a {type(value).__name__}")
