@@ -1,0 +1,51 @@
+"""A task's definition, as tasks/<task>/task.toml gives it."""
+
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel
+
+from decoybench import paths
+from decoybench.errors import DecoybenchError, unknown
+from decoybench.files import read_toml
+
+TASKS = ("multirc", "fever", "squad", "squad_addsent")
+SUITES = ("sample", "dev", "lite", "full")
+"""The frozen suites. `export` also knows `train`."""
+
+
+class Task(BaseModel, extra="forbid", frozen=True):
+    format: Literal[1]
+    name: str
+    version: int
+    source: str
+    licence: str
+    metric: str
+    suites: tuple[str, ...]
+    splits: tuple[str, ...]
+    """What a run with no `--split` covers. Fixed for a task version, whatever splits are added later."""
+    hashes: dict[str, dict[str, str]] = {}
+    """The SHA-256 of each split, by suite."""
+
+    @property
+    def folder(self) -> Path:
+        return paths.TASKS / self.name
+
+    def split_named(self, name: str) -> str | None:
+        """The task's own name for a split as a user typed it, if it has that split."""
+        name = name.lower()
+        if name == "append-0" and "append-1" in self.splits:
+            return "clean"
+        return name if name in self.splits else None
+
+    def require_suite(self, suite: str) -> None:
+        if suite not in self.suites:
+            raise DecoybenchError(f"{self.name} has no {suite} suite. It has: {', '.join(self.suites)}.")
+
+
+@cache
+def load_task(name: str) -> Task:
+    if name.lower() not in TASKS:
+        raise unknown("task", name, TASKS)
+    return read_toml(paths.TASKS / name.lower() / "task.toml", Task)

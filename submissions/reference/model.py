@@ -1,0 +1,68 @@
+"""A model for `decoybench.sdk.serve`, put together from trained parts."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from decoybench import sdk
+from reference.classifier import Classifier
+from reference.extractor import Extractor
+from reference.part import Part
+from reference.span_reader import SpanReader
+from reference.weights import load_part, read_settings
+
+LABELS = {"multirc": ("True", "False"), "fever": ("SUPPORTS", "REFUTES")}
+
+
+def full_query(query: str, candidate: str | None) -> str:
+    """MultiRC's candidate answer is read as part of the query."""
+    return f"{query} {candidate}" if candidate else query
+
+
+class ReferenceModel:
+    """A predictor for each task, behind an extractor if the folders of weights hold one."""
+
+    def __init__(self, *folders: Path, model_path: Callable[[str], Path] = sdk.model_path) -> None:
+        self.device = "cuda" if torch.cuda.is_available() else "cpu"
+        self.batch_size = 256 if self.device == "cuda" else 16
+        self._model_path = model_path
+        self._records = {path: read_settings(path) for f in folders for path in sorted(f.glob("*.json"))}
+        self._loaded: dict[Path, Part] = {}
+
+    def predict(self, task: str, examples: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        pairs = [(full_query(e["query"], e.get("candidate")), e["context"]) for e in examples]
+        extractor = self._part(task, "extractor")
+        if not isinstance(extractor, Extractor):
+            return self._answer(task, pairs)
+        rationales = extractor.rationales(pairs)
+        # The predictor is handed the reported spans and nothing else, not even the length of the rest.
+        masked = [
+            (query, " ".join(context[start:end] for start, end in spans))
+            for (query, context), spans in zip(pairs, rationales, strict=True)
+        ]
+        answers = self._answer(task, masked)
+        return [answer | {"rationale": spans} for answer, spans in zip(answers, rationales, strict=True)]
+
+    def _answer(self, task: str, pairs: Sequence[tuple[str, str]]) -> list[dict[str, Any]]:
+        predictor = self._part(task, "classifier" if task in LABELS else "span_reader")
+        if isinstance(predictor, SpanReader):
+            return [{"answer": text, "confidence": p} for text, p in predictor.answers(pairs)]
+        if isinstance(predictor, Classifier):
+            yes, no = LABELS[task]
+            return [
+                {"answer": yes if p >= 0.5 else no, "confidence": max(p, 1 - p)}
+                for p in predictor.probabilities(pairs)
+            ]
+        raise LookupError(f"the weights hold no predictor for {task}")
+
+    def _part(self, task: str, role: str) -> Part | None:
+        """Loaded when first needed, since most containers serve one task."""
+        for path, settings in self._records.items():
+            if settings["role"] == role and task in settings["tasks"]:
+                if path not in self._loaded:
+                    checkpoint = self._model_path(settings["model"].partition("@")[0])
+                    self._loaded[path] = load_part(path, checkpoint).to(self.device)
+                return self._loaded[path]
+        return None

@@ -1,0 +1,50 @@
+"""Training through frozen layers in 8-bit arithmetic, for CPUs that have VNNI but no bf16.
+
+The adapter and its gradients stay in fp32; only the products with the checkpoint's matrices are coarse.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import torch
+
+Quantised = tuple[torch.Tensor, torch.Tensor]
+
+
+def _quantise(rows: torch.Tensor) -> Quantised:
+    scale = torch.maximum(rows.amax(-1, keepdim=True), -rows.amin(-1, keepdim=True)).clamp_min(1e-30) / 127
+    return (rows / scale).round_().to(torch.int8), scale
+
+
+def _product(inputs: torch.Tensor, matrix: Quantised) -> torch.Tensor:
+    rows, scale = _quantise(inputs.reshape(-1, inputs.shape[-1]))
+    product = torch._int_mm(rows, matrix[0].t()).float().mul_(scale).mul_(matrix[1].t())
+    return product.view(*inputs.shape[:-1], -1)
+
+
+class _Linear(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        ctx: Any, matrix: Quantised, transposed: Quantised, bias: torch.Tensor, inputs: torch.Tensor
+    ) -> torch.Tensor:
+        ctx.transposed = transposed
+        return _product(inputs, matrix).add_(bias)
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: torch.Tensor) -> tuple[None, None, None, torch.Tensor]:
+        return None, None, None, _product(gradients[0], ctx.transposed)
+
+
+@contextmanager
+def frozen_in_int8(encoder: torch.nn.Module) -> Iterator[None]:
+    frozen = [m for m in encoder.modules() if isinstance(m, torch.nn.Linear) and not m.weight.requires_grad]
+    for layer in frozen:
+        matrices = _quantise(layer.weight), _quantise(layer.weight.t().contiguous())
+        vars(layer)["forward"] = partial(_Linear.apply, *matrices, layer.bias)
+    try:
+        yield
+    finally:
+        for layer in frozen:
+            del vars(layer)["forward"]

@@ -1,0 +1,39 @@
+"""A trained part on disk: NAME.safetensors holds the adapter, NAME.json what it is and how it was made."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import transformers
+from safetensors.torch import load_file
+
+from reference.classifier import Classifier
+from reference.extractor import Extractor
+from reference.part import Part
+from reference.span_reader import SpanReader
+
+FORMAT = 1
+
+
+def untrained(settings: Mapping[str, Any], checkpoint: Path) -> Part:
+    """The part that a recipe describes, as its checkpoint has it."""
+    # The report on a checkpoint's unused weights is expected, and would fill the submission's log.
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    if settings["role"] == "extractor":
+        return Extractor(checkpoint, settings["layers"]).eval()
+    return (Classifier if settings["role"] == "classifier" else SpanReader)(checkpoint).eval()
+
+
+def read_settings(record: Path) -> dict[str, Any]:
+    content = json.loads(record.read_text(encoding="utf-8-sig"))
+    if content["format"] != FORMAT:
+        raise ValueError(f"{record} has format {content['format']}; this release reads format {FORMAT}")
+    return dict(content["settings"])
+
+
+def load_part(record: Path, checkpoint: Path) -> Part:
+    part = untrained(read_settings(record), checkpoint)
+    part.merge(load_file(record.with_suffix(".safetensors")))
+    return part

@@ -1,0 +1,75 @@
+"""Turning a query and a context of any length into overlapping encoder inputs."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from transformers import AutoTokenizer
+
+from reference.sentences import Span
+
+WINDOW = 512
+OVERLAP = 64
+LONGEST_QUERY = 256
+
+
+@dataclass(frozen=True)
+class Window:
+    ids: list[int]
+    query_at: int
+    query_offsets: list[Span]
+    context_at: int
+    context_offsets: list[Span]
+    """The characters of the whole context that each of this window's context tokens stands for."""
+    hints: torch.Tensor | None = None
+    """For the extractor: one row of word-overlap features a token."""
+
+    @property
+    def context(self) -> slice:
+        return slice(self.context_at, self.context_at + len(self.context_offsets))
+
+
+class Windower:
+    """Cuts windows itself, as some releases of `tokenizers` lose the end of an overflowing input."""
+
+    def __init__(self, checkpoint: Path, query_first: bool) -> None:
+        self._tokenizer = AutoTokenizer.from_pretrained(checkpoint)
+        self._query_first = query_first
+
+    def __call__(self, query: str, context: str) -> list[Window]:
+        query_ids, query_offsets = (part[:LONGEST_QUERY] for part in self._tokens(query))
+        ids, offsets = self._tokens(context)
+        opening, closing = self._tokenizer.cls_token_id, self._tokenizer.sep_token_id
+        room = WINDOW - len(query_ids) - 4
+        windows = []
+        for start in range(0, max(len(ids) - OVERLAP, 1), room - OVERLAP):
+            piece = ids[start : start + room]
+            first, second = (query_ids, piece) if self._query_first else (piece, query_ids)
+            query_at, context_at = (1, len(first) + 3) if self._query_first else (len(first) + 3, 1)
+            joined = [opening, *first, closing, closing, *second, closing]
+            windows.append(Window(joined, query_at, query_offsets, context_at, offsets[start : start + room]))
+        return windows
+
+    def _tokens(self, text: str) -> tuple[list, list]:  # type: ignore[type-arg]
+        # A "</s>" in the data is text, not a separator.
+        encoded = self._tokenizer(
+            text,
+            add_special_tokens=False,
+            split_special_tokens=True,
+            return_offsets_mapping=True,
+            verbose=False,
+        )
+        return encoded["input_ids"], encoded["offset_mapping"]
+
+
+def by_length(windows: Sequence[Window], tokens: int) -> Iterator[list[int]]:
+    """Indexes of windows in batches of like length, each of at most `tokens` when padded."""
+    batch: list[int] = []
+    for index in sorted(range(len(windows)), key=lambda i: len(windows[i].ids)):
+        if batch and (len(batch) + 1) * len(windows[index].ids) > tokens:
+            yield batch
+            batch = []
+        batch.append(index)
+    if batch:
+        yield batch
