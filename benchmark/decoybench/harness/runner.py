@@ -1,0 +1,81 @@
+"""What every runner offers, and what they have in common."""
+
+import json
+import os
+import signal
+from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager
+from dataclasses import asdict
+from typing import Any, ClassVar, Protocol
+
+from decoybench.harness.gpus import host_gpus
+from decoybench.harness.limits import Limits
+from decoybench.harness.models import FetchedModel, fetch_model
+from decoybench.harness.output import Output
+from decoybench.harness.submission import Submission
+from decoybench.harness.text import Notify
+
+
+class Instance(Protocol):
+    """One running copy of a submission."""
+
+    def write(self, data: bytes) -> None:
+        """Write to its standard input. May block, and raises OSError if it has gone."""
+
+    def close_input(self) -> None: ...
+
+    def ending(self) -> str:
+        """Why its output has ended, in words that continue "The submission"."""
+
+
+class Runner(ABC):
+    name: ClassVar[str]
+    isolated: ClassVar[bool]
+
+    def __init__(self, submission: Submission, limits: Limits, notify: Notify) -> None:
+        self.submission = submission
+        self.limits = limits
+        self.notify = notify
+        self.models: list[FetchedModel] = []
+        self.gpus: list[str] = []
+        """The names of the GPUs that the submission gets."""
+
+    def prepare(self) -> None:
+        """Fetch and build whatever is missing. Comes before `start` and `describe`."""
+        self.models = [fetch_model(listed, self.notify) for listed in self.submission.models]
+        self.gpus = host_gpus()
+
+    @abstractmethod
+    def start(self, output: Output) -> AbstractContextManager[Instance]:
+        """A fresh copy of the submission, of which nothing is left when the context ends."""
+
+    def describe(self) -> dict[str, Any]:
+        """How the submission is run, for the result."""
+        return {
+            "runner": self.name,
+            "isolated": self.isolated,
+            "image_id": None,
+            "models": {f"{model.name}@{model.commit}": model.hash for model in self.models},
+            "limits": asdict(self.limits),
+            "gpus": self.gpus,
+            "omp_num_threads": os.environ.get("OMP_NUM_THREADS") or None,
+        }
+
+    def environment(self, hub: str, scratch: str) -> dict[str, str]:
+        """The variables that a submission gets under every runner, its models being in the folder `hub`."""
+        threads = os.environ.get("OMP_NUM_THREADS")
+        folders = {model.name: f"{hub}/{model.folder.name}/snapshots/{model.commit}" for model in self.models}
+        return {
+            "DECOYBENCH_MODELS": json.dumps(folders),
+            "HF_HOME": f"{scratch}/huggingface",
+            "HF_HUB_CACHE": hub,
+            "HF_HUB_OFFLINE": "1",
+            "PYTHONDONTWRITEBYTECODE": "1",
+            "PYTHONUNBUFFERED": "1",
+            "PYTHONUTF8": "1",
+            **({"OMP_NUM_THREADS": threads} if threads else {}),
+        }
+
+
+def killed_by(number: int) -> str:
+    return f"was killed by signal {number} ({signal.strsignal(number)})"
