@@ -53,8 +53,9 @@ def fetch_model(listed: str, notify: Notify) -> FetchedModel:
 def _download(name: str, commit: str) -> dict[str, Path]:
     """Into the user's own Hugging Face cache, which may well have the files already."""
     import huggingface_hub
+    from huggingface_hub.utils.tqdm import disable_progress_bars
 
-    huggingface_hub.utils.disable_progress_bars()  # type: ignore[attr-defined]
+    disable_progress_bars()
     for weights, unwanted in _FORMATS:
         try:
             snapshot = huggingface_hub.snapshot_download(name, revision=commit, ignore_patterns=unwanted)
