@@ -1,0 +1,67 @@
+"""`decoybench score`."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from decoybench.cli.terminal import say
+
+if TYPE_CHECKING:
+    from decoybench.scoring.metrics import SplitScore
+
+
+def score(
+    predictions: Annotated[
+        Path,
+        typer.Argument(help="An object from ids to answers, JSON Lines of predictions, or a run's folder."),
+    ],
+    gold: Annotated[
+        Path, typer.Option(metavar="FILE", help="A SQuAD or AddSent file, or the output of `export`.")
+    ],
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Score predictions that you already have."""
+    from decoybench.results.storage import PREDICTIONS
+    from decoybench.scoring.files import score_files
+
+    scored = score_files(gold, predictions / PREDICTIONS if predictions.is_dir() else predictions)
+    if scored.missing:
+        say(f"Missing ids, with no prediction and so the worst score: {_counted(scored.missing)}")
+    if scored.unknown:
+        say(f"Unknown ids, not in the gold file and so left out: {_counted(scored.unknown)}")
+    for why, _ in Counter(scored.invalid.values()).most_common(5):
+        say(f"Failed ({why}): {_counted([name for name, fault in scored.invalid.items() if fault == why])}")
+
+    if as_json:
+        fields = _fields(scored.score) | {"missing": len(scored.missing), "unknown": len(scored.unknown)}
+        if scored.originals:
+            fields["originals"] = _fields(scored.originals)
+        print(json.dumps(fields, indent=2))
+        return
+    if scored.score.task == "squad_addsent":
+        print("AddSent, each question by its worst version")
+    _print(scored.score)
+    if scored.originals:
+        print("\nThe original questions")
+        _print(scored.originals)
+
+
+def _counted(ids: Sequence[str]) -> str:
+    return f"{len(ids):,} ({', '.join(map(repr, ids[:2]))}{', …' if len(ids) > 2 else ''})"
+
+
+def _fields(score: "SplitScore") -> dict[str, object]:
+    values: dict[str, object] = {name: metric.value for name, metric in score.metrics.items()}
+    intervals = {name: bounds for name, metric in score.metrics.items() if (bounds := metric.interval)}
+    return values | {"n": score.n, "failed": score.failed, "intervals": intervals}
+
+
+def _print(score: "SplitScore") -> None:
+    for name, metric in score.metrics.items():
+        interval = f"  [{bounds[0]:.1f}, {bounds[1]:.1f}]" if (bounds := metric.interval) else ""
+        print(f"{name:<21}{metric.value:>8.3f}{interval}")
+    print(f"{'n':<21}{score.n:>8}\n{'failed':<21}{score.failed:>8}")

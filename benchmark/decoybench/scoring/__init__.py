@@ -1,0 +1,1 @@
+"""Metrics and their intervals, as pure functions of splits and predictions."""

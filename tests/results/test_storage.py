@@ -1,0 +1,181 @@
+import json
+import random
+from dataclasses import asdict
+
+import pytest
+
+from decoybench import paths
+from decoybench.errors import DecoybenchError
+from decoybench.results import SubmissionInfo, build_result, load_predictions, load_result, save_run
+from decoybench.scoring.files import score_files
+from decoybench.tasks.examples import LABELS, Prediction, Split, insert
+from decoybench.tasks.sample import read_sample
+from decoybench.tasks.squad import read_addsent
+
+ADDSENT = paths.TASKS / "squad_addsent" / "sample-addsent.json"
+
+
+@pytest.fixture(scope="module")
+def splits():
+    made = []
+    for task, name in (("multirc", "attacked"), ("fever", "attacked"), ("squad", "prepend-1")):
+        clean = tuple(read_sample(task))
+        made += [
+            Split(task, "clean", clean),
+            Split(task, name, tuple(insert(e, "Cows 🐄 fly.", 0) for e in clean)),
+        ]
+    rows = read_addsent(ADDSENT)
+    attacked = {row.group for row in rows if row.id != row.group}
+    return [
+        *made,
+        Split("squad_addsent", "clean", tuple(row for row in rows if row.id == row.group)),
+        Split("squad_addsent", "addsent", tuple(row for row in rows if row.id not in attacked)),
+    ]
+
+
+@pytest.fixture
+def predictions(splits):
+    draw = random.Random(0)
+
+    def guess(task, example):
+        answers = LABELS.get(task, (example.answers[0], example.context[:60], "", "naïve \ud83d guess"))
+        rationale = draw.choice([None, (), ((40, 90), (3, 50))])
+        return Prediction(draw.choice(answers), rationale, draw.choice([None, draw.random()]))
+
+    return {(s.task, s.name): {e.id: guess(s.task, e) for e in s.examples} for s in splits}
+
+
+def scored(splits, predictions):
+    return build_result(
+        submission=SubmissionInfo(name="guess", description="[\n 1,\n 2]", content_hash="c", models=["m@1"]),
+        suite="sample",
+        splits=splits,
+        predictions=predictions,
+        task_versions={split.task: 1 for split in splits},
+        split_hashes={},
+        run={"isolated": True, "limits": {"cpus": [0, 1]}},
+    )
+
+
+def save(folder, splits, predictions):
+    result = scored(splits, predictions)
+    save_run(folder, result, splits, predictions)
+    return result
+
+
+def edit(folder, change):
+    fields = json.loads((folder / "result.json").read_bytes())
+    change(fields)
+    (folder / "result.json").write_text(json.dumps(fields))
+
+
+def test_a_saved_run_reads_back_as_it_was(tmp_path, splits, predictions):
+    result = save(tmp_path / "new" / "run", splits, predictions)
+    assert load_result(tmp_path / "new" / "run") == result
+    assert load_predictions(tmp_path / "new" / "run", splits) == predictions
+
+
+def test_a_run_with_failures_scores_again_exactly(tmp_path, splits, predictions):
+    fever = predictions["fever", "clean"]
+    fever["claim01"], fever["claim02"] = Prediction(error="crashed"), Prediction("PERHAPS")
+    del fever["claim03"], predictions["multirc", "attacked"]
+    result = save(tmp_path, splits, predictions)
+    assert result.failed == 3 + len(splits[1].examples)
+    assert scored(splits, load_predictions(tmp_path, splits)) == result
+
+
+def test_scores_are_plain_numbers_with_counts_intervals_and_drops(tmp_path, splits, predictions):
+    save(tmp_path, splits, predictions)
+    stored = json.loads((tmp_path / "result.json").read_bytes())
+    clean, attacked = (stored["scores"]["fever"][split] for split in ("clean", "attacked"))
+    low, high = stored["intervals"]["fever"]["attacked"]["accuracy"]
+    assert (stored["format"], repr(attacked["n"]), repr(attacked["failed"])) == (1, "40", "0")
+    assert low < attacked["accuracy"] < high
+    assert (
+        stored["drops"]["fever"]["attacked"]["accuracy"]["value"] == clean["accuracy"] - attacked["accuracy"]
+    )
+    assert stored["scores"]["squad_addsent"]["addsent"]["n"] == 24
+
+
+def test_one_rationale_anywhere_in_the_run_makes_the_rest_count_as_read_whole(splits):
+    answers = {(s.task, s.name): {e.id: Prediction(e.answers[0]) for e in s.examples} for s in splits}
+    assert "attack_inclusion" not in scored(splits, answers).scores["squad"]["prepend-1"]
+    answers["fever", "clean"]["claim01"] = Prediction("SUPPORTS", ())
+    assert scored(splits, answers).scores["squad"]["prepend-1"]["attack_inclusion"] == 100
+
+
+def test_stored_predictions_hold_no_text_of_the_data(tmp_path, splits, predictions):
+    other = splits[0].examples[-1]
+    pieces = [f"Ġ{word.upper()}" for word in other.context.split()]
+    predictions["fever", "clean"] |= {
+        "claim01": Prediction(error=f"KeyError: {other.context!r}"),
+        "claim02": Prediction(error=f"too long: {pieces}"),
+        "claim03": Prediction(error="ran out of memory (limit 4 GB)\nIts log ends: Merrow"),
+        "claim04": Prediction(other.context),
+    }
+    save(tmp_path, splits, predictions)
+    stored = (tmp_path / "predictions.jsonl").read_text()
+    assert "Merrow" not in stored and "MERROW" not in stored
+    assert not any(e.context[:30] in stored for split in splits for e in split.examples)
+    errors = [p.error for p in load_predictions(tmp_path, splits)["fever", "clean"].values()]
+    assert errors[:3] == ["KeyError: '…", "too long: ['Ġ…", "ran out of memory (limit 4 GB)"]
+
+
+def test_score_reads_a_stored_run_against_an_export_and_against_an_addsent_file(
+    tmp_path, splits, predictions
+):
+    result = save(tmp_path, splits, predictions)
+    for split in splits:
+        rows = [json.dumps({"task": split.task, "split": split.name, **asdict(e)}) for e in split.examples]
+        (tmp_path / "gold").write_text("\n".join(rows))
+        found = score_files(tmp_path / "gold", tmp_path / "predictions.jsonl")
+        values = {name: metric.value for name, metric in found.score.metrics.items()}
+        assert values | {"n": found.score.n, "failed": 0} == result.scores[split.task][split.name]
+    found = score_files(ADDSENT, tmp_path / "predictions.jsonl")
+    assert found.score.metrics["f1"].value == result.scores["squad_addsent"]["addsent"]["f1"]
+    assert found.originals.metrics["f1"].value == result.scores["squad_addsent"]["clean"]["f1"]
+    assert found.missing == found.unknown == []
+
+
+def test_saving_over_a_run_leaves_nothing_of_it_and_keeps_other_files(tmp_path, splits, predictions):
+    save(tmp_path, splits, predictions)
+    (tmp_path / "notes.txt").write_text("mine")
+    save(tmp_path, splits[:1], predictions)
+    assert sorted(path.name for path in tmp_path.iterdir()) == [
+        "notes.txt",
+        "predictions.jsonl",
+        "result.json",
+    ]
+    with pytest.raises(DecoybenchError, match="does not fit multirc attacked: it has 0 of its 38"):
+        load_predictions(tmp_path, splits)
+
+
+@pytest.mark.parametrize("name", ["result.json", "predictions.jsonl"])
+def test_a_file_of_the_same_name_that_is_not_ours_is_not_replaced(tmp_path, splits, predictions, name):
+    (tmp_path / name).write_text('{"mine": 1}')
+    with pytest.raises(DecoybenchError, match=f"{name} is not from a decoybench run"):
+        save(tmp_path, splits, predictions)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ['{"mine": 1}']
+
+
+def test_unknown_keys_are_ignored(tmp_path, splits, predictions):
+    result = save(tmp_path, splits, predictions)
+    edit(tmp_path, lambda fields: (fields.update(audit={}), fields["submission"].update(url="x")))
+    assert load_result(tmp_path) == result
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda fields: fields.update(format=2, scores=[]), "has format 2.*Upgrade"),
+        (lambda fields: fields["scores"]["fever"]["clean"].pop("accuracy"), "fever.clean lacks accuracy"),
+        (lambda fields: fields["scores"]["fever"]["clean"].update(accuracy=float("nan")), "finite"),
+        (lambda fields: fields["document_sums"].pop("squad"), "document_sums.squad.clean is missing"),
+        (dict.clear, "not the result of a decoybench run"),
+    ],
+)
+def test_a_newer_or_damaged_result_gets_a_clear_error(tmp_path, splits, predictions, change, message):
+    save(tmp_path, splits, predictions)
+    edit(tmp_path, change)
+    with pytest.raises(DecoybenchError, match=message):
+        load_result(tmp_path)
