@@ -1,0 +1,1 @@
+"""Showing results: the leaderboard, and the summary at the end of a run."""
