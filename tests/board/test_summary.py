@@ -8,7 +8,7 @@ from decoybench.board.summary import summary_tables
 
 def shown(result):
     console = Console(file=io.StringIO(), width=80)
-    console.print(*summary_tables(result), sep="\n")
+    console.print(*summary_tables(result))
     return console.file.getvalue()
 
 

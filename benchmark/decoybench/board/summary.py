@@ -1,6 +1,6 @@
 """The tables that end a run, for a terminal of 80 columns."""
 
-from rich.console import RenderableType
+from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -38,7 +38,8 @@ def summary_tables(result: Result) -> list[RenderableType]:
         parts.append(Text(f"{result.failed:,} failed, and got the worst value of every metric.", "red"))
     if result.suite in _WARNINGS:
         parts.append(Text(_WARNINGS[result.suite], "bold yellow"))
-    return parts
+    # Console.print would run neighbouring texts together on one line.
+    return [Group(part) for part in parts]
 
 
 def _task_table(result: Result, task: str, inclusion: dict[str, str]) -> Table:

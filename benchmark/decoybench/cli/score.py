@@ -33,6 +33,11 @@ def score(
         say(f"Missing ids, with no prediction and so the worst score: {_counted(scored.missing)}")
     if scored.unknown:
         say(f"Unknown ids, not in the gold file and so left out: {_counted(scored.unknown)}")
+    if scored.decomposed:
+        say(
+            "Answers with decomposed accents, which SQuAD's rules do not match (normalise them to NFC): "
+            f"{_counted(scored.decomposed)}"
+        )
     for why, _ in Counter(scored.invalid.values()).most_common(5):
         say(f"Failed ({why}): {_counted([name for name, fault in scored.invalid.items() if fault == why])}")
 

@@ -1,5 +1,6 @@
 """Scoring a file of predictions against a gold file."""
 
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +9,7 @@ from decoybench.errors import DecoybenchError
 from decoybench.scoring.gold import read_gold
 from decoybench.scoring.metrics import SplitScore, fault, score_split
 from decoybench.scoring.predictions import PredictionFile
-from decoybench.tasks.examples import Split
+from decoybench.tasks.examples import Prediction, Split
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,8 @@ class FileScore:
     unknown: list[str]
     invalid: dict[str, str]
     """Why each prediction that is there, and counts as failed, does."""
+    decomposed: list[str]
+    """Answers that are in their context but for how their accents are encoded."""
 
 
 def score_files(gold_path: Path, predictions_path: Path) -> FileScore:
@@ -55,4 +58,10 @@ def score_files(gold_path: Path, predictions_path: Path) -> FileScore:
         missing=[row.id for row in gold.examples if row.id not in predictions],
         unknown=unknown,
         invalid=invalid,
+        decomposed=[row.id for row in gold.examples if _decomposed(predictions.get(row.id), row.context)],
     )
+
+
+def _decomposed(prediction: Prediction | None, context: str) -> bool:
+    answer = (prediction.answer or "") if prediction else ""
+    return not answer.isascii() and answer not in context and unicodedata.normalize("NFC", answer) in context
