@@ -1,0 +1,1 @@
+"""The generator of distractors: the only part of the benchmark that imports NLP libraries."""

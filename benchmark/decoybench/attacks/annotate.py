@@ -1,0 +1,99 @@
+"""A parsed sentence in plain records, so that the rules do not depend on the library that parsed it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+
+from decoybench.attacks import resources
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    i: int
+    start: int
+    text: str
+    space: str
+    lemma: str
+    tag: str
+    """Penn Treebank's part of speech."""
+    dep: str
+    """ClearNLP's dependency label."""
+    head: int
+    entity: str
+    """OntoNotes' entity type, or empty."""
+
+    @property
+    def lower(self) -> str:
+        return self.text.lower()
+
+    @property
+    def is_noun(self) -> bool:
+        return self.tag.startswith("NN")
+
+    @property
+    def is_verb(self) -> bool:
+        return self.tag.startswith("VB") or self.tag == "MD"
+
+    @property
+    def is_finite(self) -> bool:
+        return self.tag in ("VBD", "VBZ", "VBP", "MD")
+
+    @property
+    def is_plural(self) -> bool:
+        return self.tag in ("NNS", "NNPS")
+
+
+@dataclass(frozen=True, slots=True)
+class Parse:
+    text: str
+    words: tuple[Word, ...]
+
+    @property
+    def root(self) -> Word:
+        return next(word for word in self.words if word.head == word.i)
+
+    def children(self, parent: Word, *deps: str) -> list[Word]:
+        """The dependants of a word that have one of these labels, or all of them."""
+        return [w for w in self.words if w.head == parent.i != w.i and (not deps or w.dep in deps)]
+
+    def subtree(self, top: Word, without: tuple[str, ...] = ()) -> list[Word]:
+        """A word and all under it, in order, but for the branches labelled as in `without`."""
+        found = [top]
+        for word in found:
+            found.extend(child for child in self.children(word) if child.dep not in without)
+        return sorted(found, key=lambda word: word.i)
+
+    def subject(self, verb: Word) -> Word | None:
+        return next(iter(self.children(verb, "nsubj", "nsubjpass", "csubj", "expl")), None)
+
+
+@lru_cache(maxsize=4096)
+def parse(text: str) -> Parse:
+    """Parse one text alone: in a batch, rounding would make its parse depend on its neighbours."""
+    nlp = resources.pipeline()
+    doc = nlp.make_doc(text)
+    for token in doc:
+        token.is_sent_start = token.i == 0
+    words = (
+        Word(t.i, t.idx, t.text, t.whitespace_, t.lemma_.lower(), t.tag_, t.dep_, t.head.i, t.ent_type_)
+        for t in nlp(doc)
+    )
+    return Parse(text, tuple(words))
+
+
+def tokens(text: str) -> list[str]:
+    return [token.text for token in resources.pipeline().make_doc(text) if not token.is_space]
+
+
+def is_function_word(word: str) -> bool:
+    return word.lower() in resources.pipeline().Defaults.stop_words
+
+
+def spell(words: Iterable[Word]) -> str:
+    """The words as text, spaced as they were where they were neighbours."""
+    text, previous = "", None
+    for word in words:
+        if previous is not None:
+            text += previous.space if previous.i + 1 == word.i else " "
+        text, previous = text + word.text, word
+    return text

@@ -1,0 +1,192 @@
+"""Swapping names, nouns and numbers for others of their kind that the example never mentions."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from random import Random
+
+from decoybench.attacks import inflect, lexicon, vectors
+from decoybench.attacks.annotate import Parse, Word, is_function_word
+from decoybench.attacks.names import Name
+from decoybench.attacks.words import DESIGNATORS, HONORIFICS, NAMES, NUMBERS, ORDINALS, PREPOSITIONS
+
+_NEAREST = 6
+_WORD = re.compile(r"(?:[A-Z]\.){2,}|[^\W\d_]+(?:'(?!s\b)[^\W\d_]+)?")
+_PARTICLES = frozenset(("the", "a", "an", "and", "or", "s", "de", "la", "von", "van", "al", "el")) | PREPOSITIONS
+_PERSONAL = ("surname", "man", "woman")
+_PROPER = (*_PERSONAL, "city", "country", "region", "nationality", "people", "faith", "company")
+
+
+class NoStandInError(Exception):
+    """Every word that could replace one is in the example already."""
+
+
+def fold(text: str) -> str:
+    """Text without case or accents."""
+    if text.isascii():
+        return text.lower()
+    return "".join(c for c in unicodedata.normalize("NFD", text.lower()) if not unicodedata.combining(c))
+
+
+class Mutation:
+    """A set of swaps, each made wherever its word occurs."""
+
+    def __init__(self, rng: Random, taken: str) -> None:
+        """`taken` is the text, folded, whose words must not be brought in."""
+        self.rng = rng
+        self._taken = taken
+        self._swaps: dict[str, str] = {}
+        self._exact: set[str] = set()
+        self._first: dict[str, str] = {}
+
+    def pick(self, pool: Sequence[str], near: str | None = None) -> str:
+        """An unused word of the pool: one of the nearest to `near`, or any."""
+        ranked = near is not None and vectors.known(near)
+        ordered = vectors.nearest_first(near, tuple(pool)) if near and ranked else self.rng.sample(pool, len(pool))
+        fresh: list[str] = []
+        for word in ordered:
+            if self._is_fresh(word) and not (near and fold(near)[:3] == fold(word)[:3]):
+                fresh.append(word)
+                if len(fresh) == (_NEAREST if ranked else 1):
+                    break
+        if not fresh:
+            raise NoStandInError
+        choice = self.rng.choice(fresh)
+        self._taken += f" {fold(choice)}"
+        return choice
+
+    def swap(self, old: str, new: str, *, any_case: bool = True) -> None:
+        if old.lower() not in self._swaps:
+            self._swaps[old.lower()] = new
+            if not any_case:
+                self._exact.add(old.lower())
+
+    def swap_first(self, pronoun: str, name: str) -> None:
+        """Give a pronoun's first use a name, for the later ones to refer to."""
+        self._first[pronoun.lower()] = name
+
+    def swap_name(self, name: Name) -> None:
+        if name.text.lower() not in self._swaps:
+            self.swap(name.text, self.other_name(name, remember=True))
+
+    def swap_noun(self, noun: Word, parse: Parse) -> None:
+        lemma = noun.lemma if lexicon.senses(noun.lemma, "n") else noun.lower
+        determiners = [w.lower for w in parse.children(noun, "det", "poss", "nummod")]
+        uncounted_class = lexicon.noun_class(lemma) in ("substance", "phenomenon")
+        counted = noun.is_plural or bool({"a", "an", "each", "every", "one"} & set(determiners))
+        counted = counted or (bool(determiners) and not uncounted_class)
+        if noun.lower in self._swaps:
+            return
+        new = self.pick(lexicon.other_nouns(lemma, counted), near=lemma)
+        self.swap(noun.text, inflect.plural(new) if noun.is_plural else new)
+        self.swap(lemma, new)
+        self.swap(inflect.plural(lemma), inflect.plural(new))
+
+    def other_name(self, name: Name, *, remember: bool = False) -> str:
+        """A name of the same kind and shape. With `remember`, its words are also swapped where they stand alone."""
+        text = name.text
+        if not name.is_person and (kind := lexicon.place_kind(text)) and not lexicon.is_common(text):
+            return self.pick(NAMES[kind], near=text)
+        parts = _WORD.findall(text)
+        telling = [p for p in parts if p.lower() not in _PARTICLES and not re.fullmatch("[IVX]+|[A-Z]", p)]
+        specific = [p for p in telling if p.lower() not in DESIGNATORS | HONORIFICS]
+        changing = specific or telling or parts
+        if not changing:
+            return self.pick(NAMES["title_noun"])
+        personal = bool(specific) and (name.is_person or parts[0].lower() in HONORIFICS)
+        joined = " ".join(changing)
+        if not personal and len(changing) > 1 and joined in text and (kind := lexicon.place_kind(joined)):
+            return text.replace(joined, self.pick(NAMES[kind]))
+        new: dict[str, str] = {}
+        for part in dict.fromkeys(changing):
+            last = part == changing[-1]
+            new[part] = self._swaps.get(part.lower()) or (
+                self._personal(part, last, len(changing) == 1) if personal else self._impersonal(part, last, name)
+            )
+            if remember and len(part) > 2 and not is_function_word(part):
+                self.swap(part, new[part], any_case=personal or not lexicon.is_common(part))
+        return _WORD.sub(lambda match: new.get(match[0], match[0]), text)
+
+    def other_number(self, number: str) -> str:
+        """A number of the same form and about the same size."""
+        for series in (NUMBERS, ORDINALS):
+            if number.lower() in series:
+                at = series.index(number.lower())
+                return self.rng.choice([n for n in series[max(at - 3, 0) : at + 5] if n != number.lower()])
+        match = re.fullmatch(r"(\d[\d,]*)(\.\d+)?(s|st|nd|rd|th)?", number)
+        if not match:
+            return self.rng.choice(NUMBERS[:8])
+        value, suffix = int(match[1].replace(",", "")), match[3] or ""
+        if len(match[1]) == 4 and 1000 <= value <= 2030:
+            steps, unit = [s for s in range(-14, 15) if abs(s) > 1], 1
+            if suffix == "s":
+                steps, unit = [-4, -3, -2, 2, 3], 10
+            value = self.rng.choice([v for s in steps if (v := value + s * unit) <= max(value, 2016)])
+        else:
+            unit = 10 ** max(len(str(value)) - 2, 0)
+            top = 28 if value <= 31 else 99 if value < 100 else 2 * value
+            nearby = (value + step * unit for step in range(-8, 10) if abs(step) > 1)
+            value = self.rng.choice([v for v in nearby if 2 <= v <= top])
+        if suffix and suffix != "s":
+            suffix = "th" if 10 < value % 100 < 14 else {1: "st", 2: "nd", 3: "rd"}.get(value % 10, "th")
+        return (f"{value:,}" if "," in match[1] else str(value)) + (match[2] or "") + suffix
+
+    def apply(self, text: str) -> str:
+        for pronoun, name in self._first.items():
+            text = re.sub(rf"\b{pronoun}\b", name, text, count=1, flags=re.I)
+        if not self._swaps:
+            return text
+        olds = "|".join(map(re.escape, sorted(self._swaps, key=lambda old: (-len(old), old))))
+
+        def swapped(match: re.Match[str]) -> str:
+            key = match["old"].lower()
+            if key not in self._swaps or (key in self._exact and match["old"].islower()):
+                return match[0]
+            new = self._swaps[key]
+            if match["old"].istitle() and match.start("old") > 0:
+                new = inflect.capitalised(new)
+            lead = match["lead"] or ""
+            if lead.lower() in ("a ", "an "):
+                lead = f"{lead[0]}{inflect.article(new)[1:]} "
+            elif lexicon.place_kind(match["old"]) == "country" and not re.match(r" \w", text[match.end() :]):
+                lead = ""  # "the Netherlands", but "Peru"
+            owns = "'s" if match["owns"] and not new.endswith("s") else match["owns"] or ""
+            return lead + new + owns
+
+        pattern = rf"(?<!\w)(?P<lead>(?:an?|the) )??(?P<old>{olds})(?!\w)(?P<owns>(?<=s)'(?= ))?"
+        return re.sub(pattern, swapped, text, flags=re.I)
+
+    def _is_fresh(self, word: str) -> bool:
+        """By its stem, so that `Norway` also rules out `Norwegian`."""
+        return all(
+            not re.search(rf"\b{re.escape(stem)}", self._taken)
+            for part in fold(word).split()
+            if part not in _PARTICLES and (stem := part[: max(4, len(part) - 3)]) in self._taken
+        )
+
+    def _personal(self, part: str, last: bool, alone: bool) -> str:
+        part = part.title()
+        among = _PERSONAL if alone else ("surname",) if last else ("man", "woman")
+        return self.pick(NAMES[lexicon.name_kind(part, among)], near=part)
+
+    def _impersonal(self, part: str, last: bool, name: Name) -> str:
+        word = next((w for w in name.words if part in w.text), name.words[-1])
+        common = lexicon.is_common(part) or is_function_word(part)
+        if not common and (kind := lexicon.place_kind(part)):
+            return self.pick(NAMES[kind], near=part.title())
+        if part.isupper() and len(part.replace(".", "")) <= 5:
+            return self.pick([i for i in NAMES["initials"] if (len(i) > 3) == (len(part) > 3)])
+        part = part.title()
+        if word.entity in ("NORP", "LANGUAGE"):
+            return self.pick(NAMES["people" if word.is_plural else "nationality"], near=part)
+        if word.is_plural and last and word.entity == "ORG" and part.endswith("s") and len(name.words) < 4:
+            return self.pick(NAMES["team"], near=part)
+        if common:
+            if lexicon.place_kind(part) == "planet":
+                return self.pick(NAMES["planet"])
+            describes = not last and bool(lexicon.senses(part.lower(), "a"))
+            new = self.pick(NAMES["title_adjective" if describes else "title_noun"], near=part)
+            return inflect.plural(new) if word.is_plural and not describes else new
+        if not vectors.known(part):
+            return self.pick(NAMES[{"GPE": "city", "LOC": "region", "ORG": "company"}.get(word.entity, "surname")])
+        return self.pick(NAMES[lexicon.name_kind(part, _PROPER)], near=part)

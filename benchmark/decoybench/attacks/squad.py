@@ -1,0 +1,43 @@
+"""Distractors for a SQuAD question: a statement about something else, with a fake answer."""
+
+from random import Random
+
+from decoybench.attacks import checks, style, topic
+from decoybench.attacks.fake_answers import fake_answer
+from decoybench.attacks.mutation import Mutation, NoStandInError, fold
+from decoybench.attacks.names import find_names
+from decoybench.attacks.placement import opens_with_pronoun
+from decoybench.attacks.questions import analyse
+from decoybench.attacks.statements import Answer, state, without_question_words
+from decoybench.tasks.attack import Attack
+from decoybench.tasks.examples import Example
+
+DISTRACTORS = 5
+_TRIES = 30
+
+
+def attack(example: Example, rng: Random) -> Attack | None:
+    question = analyse(style.prose(example.query))
+    if question is None or question.kind == "whether" or opens_with_pronoun(example.context):
+        return None
+    taken = fold(" ".join((example.context, example.query, example.document.replace("_", " "))))
+    names = find_names(question.parse, example.context)
+    for targets in topic.topics(question.parse, names, question.asked):
+        found: dict[str, str] = {}
+        for _ in range(_TRIES):
+            mutation = Mutation(rng, taken)
+            try:
+                topic.change(targets, question.parse, mutation)
+                answer = fake_answer(question, example.answers, example.context, mutation)
+            except NoStandInError:
+                continue
+            plain = state(question, answer)
+            changed = mutation.apply(plain)
+            text = style.sentence(without_question_words(changed), "squad")
+            if not topic.is_changed(targets, state(question, Answer("0", answer.shape))) or not checks.is_statement(text):
+                break
+            if not checks.holds_answer(text, example.answers) and not checks.restates(text, example.query):
+                found.setdefault(answer.text, text)
+            if len(found) == DISTRACTORS:
+                return Attack(tuple(found.values()))
+    return None

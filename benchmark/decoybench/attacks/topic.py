@@ -1,0 +1,109 @@
+"""Choosing what to swap in a question, so that the statement made from it is about something else."""
+
+from collections.abc import Iterator, Sequence
+
+from decoybench.attacks import lexicon
+from decoybench.attacks.annotate import Parse, Word
+from decoybench.attacks.mutation import Mutation
+from decoybench.attacks.names import Name
+from decoybench.attacks.words import EMPTY_NOUNS, NAMES, QUESTION_WORDS
+
+Target = Name | Word
+_SIDE_BRANCHES = ("relcl", "advcl", "acl", "ccomp")
+
+
+def topics(parse: Parse, names: Sequence[Name], asked: Sequence[Word] = ()) -> Iterator[list[Target]]:
+    """Sets of words, the best first, of which any one changes the topic. `asked` is the wh-phrase."""
+    proper = [name for name in names if not name.is_adjective]
+    arguments = [word for word in _arguments(parse, parse.root) if word not in asked]
+    for argument in arguments[:2]:
+        if argument.lower in ("he", "she"):
+            yield [argument]
+        if found := names_in(parse, argument, proper):
+            yield list(found)
+    if found := [name for name in proper if name.words[0] in asked]:
+        yield list(found)
+    # A name on the side is only a detail, so it changes along with the main noun.
+    aside: list[Target] = list(proper[:1] or names[:1])
+    in_names = {word for name in names for word in name.words}
+    for argument in arguments:
+        if (noun := main_noun(parse, argument)) and noun not in asked and noun not in in_names:
+            yield [noun, *aside]
+    if proper:
+        yield list(proper)
+    nouns = [w for w in parse.words if _is_topical(w) and w not in in_names and not _is_asked_for(w, asked)]
+    if heads := [noun for noun in nouns if noun.dep != "compound"] or nouns:
+        yield [*heads[:2], *aside]
+
+
+def change(targets: Sequence[Target], parse: Parse, mutation: Mutation) -> None:
+    for target in targets:
+        if isinstance(target, Name):
+            mutation.swap_name(target)
+        elif target.lower in ("he", "she"):
+            mutation.swap_first(target.text, mutation.pick(NAMES["man" if target.lower == "he" else "woman"]))
+        else:
+            mutation.swap_noun(target, parse)
+
+
+def names_in(parse: Parse, head: Word, names: Sequence[Name]) -> list[Name]:
+    """The names that say which thing a noun phrase is: its own, or else the first in it, with their partners."""
+    phrase = parse.subtree(head, _SIDE_BRANCHES)
+    inside = [name for name in names if name.words[-1] in phrase or head in name.words]
+    if not inside:
+        return []
+    chosen = [next((name for name in inside if head in name.words), inside[0])]
+    for name in inside:
+        between = [w.lower for w in parse.words[chosen[-1].words[-1].i + 1 : name.words[0].i]]
+        joined = set(between) <= {"and", "or", ",", "the", "'s", "of"}
+        if name.words[0].i > chosen[-1].words[-1].i and joined and between != ["'s"]:
+            chosen.append(name)
+    return chosen
+
+
+def main_noun(parse: Parse, head: Word) -> Word | None:
+    """The noun that a phrase is about: in "the name of the ship", the ship."""
+    if _is_topical(head):
+        return head
+    below = [o for prep in parse.children(head, "prep") for o in parse.children(prep, "pobj")]
+    below += parse.children(head, "poss", "compound")
+    return next((noun for word in below if (noun := main_noun(parse, word))), None)
+
+
+def _arguments(parse: Parse, verb: Word) -> list[Word]:
+    """The heads of a clause's noun phrases, from the subject outwards."""
+    if not verb.is_verb:
+        return [verb]
+    found = parse.children(verb, "nsubj", "nsubjpass", "csubj")
+    found += parse.children(verb, "attr", "dobj", "dative", "oprd")
+    for clause in parse.children(verb, "xcomp", "ccomp"):
+        found += _arguments(parse, clause)
+    for holder in (verb, *parse.children(verb, "acomp")):
+        for preposition in parse.children(holder, "prep", "agent"):
+            if preposition.i > verb.i:
+                found += [o for o in parse.children(preposition, "pobj") if o.entity not in ("DATE", "TIME")]
+    return [word for word in found if word.lower not in QUESTION_WORDS]
+
+
+def _is_asked_for(word: Word, asked: Sequence[Word]) -> bool:
+    """In "which wing of the castle", the wing; the castle may change."""
+    return word in asked and not any(w.tag == "IN" and w.i < word.i for w in asked[1:]) or (
+        word in asked and any(w.lemma in ("kind", "type", "sort", "form") for w in asked)
+    )
+
+
+def _is_topical(word: Word) -> bool:
+    return (
+        word.is_noun
+        and word.text.isalpha()
+        and len(word.text) > 2
+        and word.lemma not in EMPTY_NOUNS
+        and word.lower not in EMPTY_NOUNS
+        and word.entity not in ("DATE", "TIME", "QUANTITY", "PERCENT", "MONEY")
+        and lexicon.noun_class(word.lemma) not in ("quantity", "time")
+    )
+
+
+def is_changed(targets: Sequence[Target], statement: str) -> bool:
+    """Whether the main target made it into the statement, which may leave out part of the wh-phrase."""
+    return targets[0].text.lower() in statement.lower()
