@@ -9,7 +9,6 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
-
 @pytest.fixture(scope="session")
 def real_data():
     """The folder of the real source files; skips the test where they are absent."""
@@ -20,3 +19,11 @@ def real_data():
             return [sources.locate(source) for source in needed][0].parent
         except sources.MissingSourceError as error:
             (pytest.fail if os.environ.get("DECOYBENCH_DATA") else pytest.skip)(str(error))
+
+
+@pytest.fixture
+def no_data(tmp_path, monkeypatch):
+    """A machine with no source files and no way to get them."""
+    monkeypatch.delenv("DECOYBENCH_DATA", raising=False)
+    monkeypatch.setenv("DECOYBENCH_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("DECOYBENCH_OFFLINE", "1")

@@ -88,7 +88,9 @@ def read_recipes(path: Path) -> dict[str, Recipe]:
     try:
         header, *recipes = [json.loads(line) for line in read_text(path).split("\n") if line.strip()]
         if header["format"] != FORMAT:
-            raise DecoybenchError(f"{path} has format {header['format']}; this release reads format {FORMAT}.")
+            raise DecoybenchError(
+                f"{path} has format {header['format']}; this release reads format {FORMAT}."
+            )
         return {recipe["id"]: recipe for recipe in recipes}
     except (ValueError, KeyError, TypeError) as error:
         raise DecoybenchError(f"{path} is damaged ({error!r}). Restore it from the repository.") from error

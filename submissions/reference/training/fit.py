@@ -23,7 +23,9 @@ Precision = Literal["bf16", "int8", "fp32"]
 
 def add_adapter(part: Part, recipe: PartRecipe) -> dict[str, torch.nn.Parameter]:
     """Freeze the checkpoint, put LoRA into it, and return what is left to train."""
-    config = LoraConfig(r=recipe.rank, lora_alpha=int(LORA_SCALE * recipe.rank), target_modules=recipe.modules)
+    config = LoraConfig(
+        r=recipe.rank, lora_alpha=int(LORA_SCALE * recipe.rank), target_modules=recipe.modules
+    )
     inject_adapter_in_model(config, part.network)
     for name, parameter in part.named_parameters():
         parameter.requires_grad_(".lora_" in name or name.startswith(part.trained_whole))

@@ -27,7 +27,9 @@ def lessons(part: Part, example: Example) -> list[Lesson]:
     windows = part.windows(full_query(example.query, example.candidate), example.context)
     if isinstance(part, Classifier):
         # The label is a fact about the evidence, so only the window that holds most of it is taught.
-        window = max(windows, key=lambda w: sum(overlaps(t, example.evidence_spans) for t in w.context_offsets))
+        window = max(
+            windows, key=lambda w: sum(overlaps(t, example.evidence_spans) for t in w.context_offsets)
+        )
         return [Lesson(window, torch.tensor(float(example.answers[0] in _AFFIRMING)))]
     if isinstance(part, SpanReader):
         start, end = example.answer_spans[0]

@@ -42,7 +42,9 @@ def train_part(recipe: PartRecipe, seed: int, record_file: Path, resume: bool, n
     streams = {task: data.endless(task, rows, recipe.balanced, seed) for task, rows in originals.items()}
     torch.manual_seed(seed)
     name, _, commit = recipe.model.partition("@")
-    checkpoint = snapshot_download(name, revision=commit, allow_patterns=["*.json", "*.txt", "model.safetensors"])
+    checkpoint = snapshot_download(
+        name, revision=commit, allow_patterns=["*.json", "*.txt", "model.safetensors"]
+    )
     part = weights.untrained(settings, Path(checkpoint))
     adapter = fit.add_adapter(part, recipe)
 
@@ -98,4 +100,9 @@ def _write(path: Path, record: object, adapter: dict[str, torch.nn.Parameter], d
 
 def _describe(path: Path, rows: int) -> dict[str, Any]:
     content = path.read_bytes()
-    return {"file": path.name, "bytes": len(content), "sha256": hashlib.sha256(content).hexdigest(), "rows": rows}
+    return {
+        "file": path.name,
+        "bytes": len(content),
+        "sha256": hashlib.sha256(content).hexdigest(),
+        "rows": rows,
+    }

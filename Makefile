@@ -1,0 +1,76 @@
+# A thin layer over the `decoybench` command, which it sets up in .venv.
+
+PYTHON = python3
+SUBMISSION = rationale_roberta
+SUITE =
+RUNNER =
+OUT =
+ARGS =
+# Through the environment, so that the shell takes them as text.
+export SUBMISSION SUITE RUNNER OUT
+
+BIN = .venv/bin
+INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
+PINS = pyproject.toml constraints.txt
+
+.PHONY: help evaluate leaderboard train recipes test lint setup setup-all pins
+
+help:
+	@echo 'make evaluate SUBMISSION=NAME  run and score a submission; also takes SUITE, RUNNER, OUT and ARGS'
+	@echo 'make leaderboard               write leaderboard/README.md from the published results'
+	@echo 'make train SUBMISSION=NAME     train its weights again from its recipe; also takes OUT and ARGS'
+	@echo 'make recipes                   make the frozen attacks again, in runs/recipes'
+	@echo 'make test | lint               the tests; ruff and mypy'
+	@echo 'make setup | setup-all         install the command; with models, attacks and test tools'
+	@echo 'make pins                      renew constraints.txt (needs uv)'
+
+evaluate: setup
+	@if $(BIN)/python -m decoybench.cli.needs_models "$$SUBMISSION" "$$RUNNER"; then \
+		$(MAKE) --silent .venv/.models; fi
+	@$(BIN)/decoybench evaluate $${SUITE:+--suite "$$SUITE"} $${RUNNER:+--runner "$$RUNNER"} \
+		$${OUT:+--out "$$OUT"} $(ARGS) -- "$$SUBMISSION"
+
+leaderboard: setup
+	@$(BIN)/decoybench leaderboard $(ARGS)
+
+train: setup-all
+	@$(BIN)/decoybench train $${OUT:+--out "$$OUT"} $(ARGS) -- "$$SUBMISSION"
+
+recipes: setup-all
+	$(BIN)/python -m decoybench.attacks.freeze runs/recipes $(ARGS)
+
+test: setup-all
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: setup-all
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy benchmark/decoybench submissions/reference
+	for file in submissions/*/predict.py; do $(BIN)/mypy "$$file" || exit 1; done
+
+pins:
+	uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-annotate --no-header \
+		--output-file constraints.txt pyproject.toml
+
+setup: .venv/.core
+setup-all: .venv/.all
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) and sys.exit(); \
+		sys.exit("decoybench needs Python 3.11 or later: make PYTHON=/path/to/python ...")'
+	@$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
+
+.venv/.core: $(PINS) | $(BIN)/python
+	@echo 'Installing decoybench in .venv' >&2
+	@$(INSTALL) .
+	@touch $@
+
+.venv/.models: $(PINS) | $(BIN)/python
+	@echo 'Installing torch and transformers in .venv, which takes a few minutes' >&2
+	@$(INSTALL) '.[models]'
+	@touch $@
+
+.venv/.all: $(PINS) | $(BIN)/python
+	@echo 'Installing decoybench with all its extras in .venv, which takes a few minutes' >&2
+	@$(INSTALL) '.[train,attacks,dev]'
+	@touch .venv/.core .venv/.models $@

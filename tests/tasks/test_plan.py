@@ -1,0 +1,58 @@
+import pytest
+
+from decoybench.errors import DecoybenchError
+from decoybench.tasks.plan import plan
+
+ALL = ("multirc", "fever", "squad")
+
+
+def planned(answered=ALL, suite="sample", tasks=(), splits=()):
+    return [(split.task, split.name) for split in plan(answered, suite, tasks, splits, print)[1]]
+
+
+def test_a_submission_that_lists_squad_is_run_on_addsent_too():
+    assert {task for task, _ in planned(answered=["squad"])} == {"squad", "squad_addsent"}
+
+
+def test_a_split_applies_to_the_tasks_that_have_it():
+    assert planned(splits=["attacked", "append-2"]) == [
+        ("multirc", "attacked"),
+        ("fever", "attacked"),
+        ("squad", "append-2"),
+    ]
+
+
+def test_names_may_be_typed_in_any_case_and_twice_and_append_0_is_clean():
+    assert planned(suite="Sample", tasks=["SQuAD", "squad"], splits=["Append-0", "clean"]) == [
+        ("squad", "clean")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("request_", "message"),
+    [
+        ({"suite": "light"}, "Did you mean 'lite'"),
+        ({"suite": "train"}, "no suite 'train'"),
+        ({"tasks": ["fevr"]}, "Did you mean 'fever'"),
+        ({"splits": ["attack"]}, "Did you mean 'attacked'"),
+        ({"answered": ["fever"], "tasks": ["squad"]}, "does not answer squad"),
+        ({"tasks": ["fever", "squad"], "splits": ["append-1"]}, "fever has none of those splits"),
+        ({"suite": "dev", "tasks": ["squad_addsent"]}, "squad_addsent has no dev suite"),
+    ],
+)
+def test_a_request_that_cannot_be_met_says_why(request_, message):
+    with pytest.raises(DecoybenchError, match=message):
+        planned(**request_)
+
+
+def test_without_the_data_and_with_no_suite_named_the_sample_runs_and_says_so(no_data):
+    notes = []
+    suite, splits = plan(ALL, None, (), (), notes.append)
+    assert suite == "sample"
+    assert len(splits) == 18
+    assert all(word in notes[0] for word in ("multirc.tar.gz", "fever.tar.gz", "dev-v1.1.json", "SAMPLE"))
+
+
+def test_without_the_data_a_named_suite_is_an_error(no_data):
+    with pytest.raises(DecoybenchError, match=r"fever\.tar\.gz is missing"):
+        planned(suite="lite")
