@@ -8,7 +8,7 @@ from decoybench.attacks.mutation import Mutation, NoStandInError
 from decoybench.attacks.names import Name, find_names
 from decoybench.attacks.questions import Question
 from decoybench.attacks.statements import TIME_NOUNS, Answer
-from decoybench.attacks.words import ANSWERS, CALENDAR, NAMES, NOUNS, NUMBERS, ORDINALS
+from decoybench.attacks.words import ANSWERS, CALENDAR, DESIGNATORS, NAMES, NOUNS, NUMBERS, ORDINALS
 
 _NUMBER = re.compile(rf"\d+(?:,\d{{3}})*(?:\.\d+)?(?:s|st|nd|rd|th)?|\b(?:one|{'|'.join((*NUMBERS, *ORDINALS))})\b", re.I)
 _UNITS = (
@@ -46,39 +46,44 @@ def _content(text: str) -> set[str]:
 
 def _draw(question: Question, gold: Parse, context: str, mutation: Mutation) -> Answer:
     kind, noun = question.kind, question.noun.lemma if question.noun else ""
-    if question.form == "equated":
+    if question.form == "equated" and not noun:
         noun = next((w.lemma for w in question.parse.words if w.is_noun and w.dep in ("nsubj", "attr")), "")
-    head = _head(gold)
+    head, names = _head(gold), find_names(gold, context)
     if kind == "why":
         if gold.words[0].lower == "to":
             return Answer(mutation.pick(ANSWERS["action"]), "verb")
         return Answer(mutation.pick(ANSWERS["reason"]), "noun")
     dated = any(w.lower in CALENDAR and w.text.istitle() for w in gold.words)
-    if kind == "when" or (kind in ("what", "which") and noun in TIME_NOUNS) or (dated and head.entity == "DATE"):
+    if kind == "when" or (kind in ("what", "which") and noun in TIME_NOUNS) or (noun in ("era", "period") and head.entity == "DATE") or (dated and head.entity == "DATE"):
         return Answer(_time(gold, noun, mutation), "number")
-    numeric = _NUMBER.search(gold.text) and (head.tag == "CD" or gold.words[0].tag in ("CD", "$") or head.entity in ("DATE", "ORDINAL", "PERCENT", "QUANTITY", "MONEY"))
-    if kind.startswith("how ") or (numeric and kind != "who"):
+    numeric = _NUMBER.search(gold.text) and (head.tag == "CD" or gold.words[-1].tag == "CD" or gold.words[0].tag in ("CD", "$") or head.entity in ("DATE", "ORDINAL", "PERCENT", "QUANTITY", "MONEY"))
+    if kind.startswith("how ") or (numeric and kind != "who" and not names):
         return Answer(_quantity(gold, kind, mutation), "number")
+    if head.lower in (*ANSWERS["season"], "fall"):
+        return Answer(mutation.pick(ANSWERS["season"]), "noun")
     if noun in _LISTS:
         word = mutation.pick(ANSWERS[_LISTS[noun]])
         return Answer(word, "adjective" if _LISTS[noun] == "color" else "noun")
     if noun in _PLACES and question.form != "equated":
         return Answer(mutation.pick(NAMES[_PLACES[noun]], near=head.text), "name")
-    names = find_names(gold, context)
     if name := next((name for name in names if head in name.words), None):
-        return Answer(_name(question, name, gold, context, mutation), "name")
+        text = _name(question, name, context, mutation)
+        if len(names) > 1 and any(word.lower == "and" for word in gold.words):
+            return Answer(f"{text} and {_name(question, name, context, mutation)}", "name", plural=True)
+        return Answer(text, "name")
     if re.search(r"\b(do|did|does|doing)$", question.before):
         return Answer(mutation.pick(ANSWERS["action"]), "verb")
     if kind == "where":
         return Answer(mutation.pick(NAMES["city"]), "name")
     if kind == "who":
-        return Answer("the " + inflect.plural(mutation.pick(NOUNS["person"], near=head.lemma)), "noun") if head.is_plural and question.form != "subject" else Answer("the " + mutation.pick(NOUNS["person"], near=head.lemma), "noun")
+        person = mutation.pick(NOUNS["person"], near=head.lemma)
+        return Answer(f"the {inflect.plural(person) if head.is_plural else person}", "noun", head.is_plural)
     if kind == "how" and head.tag != "JJ":
         verb, _, remainder = mutation.pick(ANSWERS["action"]).partition(" ")
         return Answer(f"{inflect.gerund(verb)} {remainder}", "gerund")
-    if head.tag == "JJ" and (question.phrase or question.form == "equated" or kind == "how"):
+    if (head.tag == "JJ" or (len(gold.words) == 1 and lexicon.senses(head.lower, "a"))) and (question.phrase or question.form == "equated" or kind == "how"):
         return Answer(mutation.pick(ANSWERS["adjective"], near=head.lower), "adjective")
-    return Answer(_thing(gold, head, question, mutation), "noun")
+    return _thing(gold, head, mutation)
 
 
 def _head(gold: Parse) -> Word:
@@ -132,28 +137,38 @@ def _quantity(gold: Parse, kind: str, mutation: Mutation) -> str:
     return f"{number} {unit}".strip()
 
 
-def _name(question: Question, name: Name, gold: Parse, context: str, mutation: Mutation) -> str:
+def _name(question: Question, name: Name, context: str, mutation: Mutation) -> str:
     noun = question.noun.lemma if question.noun else ""
     plural = name.words[-1].is_plural
     takes_the = bool(re.search(rf"\b[Tt]he {re.escape(name.text)}(?! [A-Z])", context))
-    if name.is_person or (not takes_the and not plural and (question.kind == "who" or lexicon.noun_class(noun) == "person")):
+    asks_person = question.kind == "who" or lexicon.noun_class(noun) == "person"
+    last = name.words[-1]
+    asks_thing = lexicon.noun_class(noun) in ("artifact", "location", "group", "communication") and noun != "name"
+    if question.kind == "where" and not takes_the and last.entity in ("PERSON", ""):
+        return mutation.pick(NAMES["city"])
+    if (last.entity == "PERSON" and not asks_thing) or (asks_person and not takes_the and not plural and last.entity != "GPE"):
         first = name.words[0].text
-        return f"{mutation.pick(NAMES[lexicon.name_kind(first, ('man', 'woman'))], near=first)} {mutation.pick(NAMES['surname'])}"
-    new = mutation.other_name(name)
-    shared = _content(new) & _content(gold.text)
-    if shared:
-        kinds = ("Institute", "Society", "Guild", "Company") if name.words[-1].entity == "ORG" else NAMES["title_noun"]
-        kept = [word for word in re.findall(r"\w+", new) if word.istitle() and word.lower() not in shared]
-        new = f"{' '.join(kept[:2])} {mutation.pick(kinds, near=name.words[-1].text)}".strip()
-    return f"the {new}" if takes_the and not lexicon.place_kind(new) else new
+        return f"{mutation.pick(NAMES[lexicon.first_names(first)], near=first)} {mutation.pick(NAMES['surname'])}"
+    if kind := lexicon.place_kind(name.text) or {"GPE": "city", "LOC": "region"}.get(last.entity):
+        return "the " * (kind == "water") + mutation.pick(NAMES[kind], near=last.text)
+    if noun == "team" or (plural and asks_person and last.entity != "NORP"):
+        return f"the {mutation.pick(NAMES['city'])} {mutation.pick(NAMES['team'])}"
+    if len(name.words) == 1 and (last.text.isupper() or last.entity in ("NORP", "LANGUAGE")):
+        new = mutation.other_name(name)
+    elif len(name.words) == 1 and not takes_the:
+        new = mutation.pick(NAMES["company"])
+    elif takes_the or last.lower in DESIGNATORS:
+        new = f"{mutation.pick(NAMES['company'])} {mutation.pick(NAMES['institution'], near=noun.title() or last.text)}"
+    else:
+        new = f"{mutation.pick(NAMES['title_adjective'])} {mutation.pick(NAMES['title_noun'])}"
+    return "the " * takes_the + new
 
 
-def _thing(gold: Parse, head: Word, question: Question, mutation: Mutation) -> str:
+def _thing(gold: Parse, head: Word, mutation: Mutation) -> Answer:
     counted = head.is_plural or bool(gold.children(head, "det", "poss")) or lexicon.noun_class(head.lemma) in ("person", "artifact")
     noun = mutation.pick(lexicon.other_nouns(head.lemma, counted), near=head.lemma)
     if len([w for w in gold.words if not is_function_word(w.text)]) > 1:
         noun = f"{mutation.pick(ANSWERS['adjective'], near=noun)} {noun}"
     if not counted:
-        return noun
-    singular_verb = question.form == "subject" and not question.phrase and not question.after.startswith(("are ", "were "))
-    return inflect.plural(noun) if head.is_plural and not singular_verb else f"{inflect.article(noun)} {noun}"
+        return Answer(noun, "noun")
+    return Answer(inflect.plural(noun) if head.is_plural else f"{inflect.article(noun)} {noun}", "noun", head.is_plural)

@@ -70,7 +70,7 @@ def _mentions(claim: Parse, title: str, names: list[Name], context: str) -> list
             found.append(Name(words, is_person or (personal and words[-1].entity == "PERSON")))
     covered = {word for target in found for word in _words(target)}
     for name in names:
-        shared = {fold(w.text) for w in name.words} & telling - DESIGNATORS
+        shared = {fold(w.text)[:5] for w in name.words} & {word[:5] for word in telling - DESIGNATORS}
         if shared and not covered.issuperset(name.words):
             rest = tuple(word for word in name.words if word not in covered)
             found.append(name if covered.isdisjoint(name.words) else Name(rest, name.is_person))
@@ -101,9 +101,6 @@ def _change_predicate(claim: Parse, covered: set[Word], others: list[Name], muta
         topic.change(others, claim, mutation)
         return True
     rest = [word for word in claim.words if word not in covered]
-    if ordinal := next((w for w in rest if w.lower in ORDINALS), None):
-        mutation.swap(ordinal.text, mutation.other_number(ordinal.text))
-        return True
     nouns = [noun for w in rest if w.dep != "compound" and (noun := topic.main_noun(claim, w)) and noun not in covered]
     topic.change(nouns[:1], claim, mutation)
     return bool(nouns)

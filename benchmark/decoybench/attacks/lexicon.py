@@ -10,6 +10,8 @@ Synset = Any  # NLTK has no type information
 
 # Above this cosine, two nouns are too often used for the same thing.
 _TOO_ALIKE = 0.55
+_WOMEN = ("Mary", "Sarah", "Anna", "Emily", "Susan", "Maria", "she", "her")
+_MEN = ("John", "David", "Peter", "Kevin", "Robert", "Carlos", "he", "his")
 _KINDS_OF_INSTANCE = {
     "continent.n.01": "continent",
     "country.n.02": "country",
@@ -24,13 +26,13 @@ _COUNTED = {
     "person": "person", "group": "group", "animal": "animal", "plant": "plant", "food": "food", "body": "body",
     "artifact": "artifact", "location": "place", "object": "place", "communication": "communication",
     "event": "event", "act": "event", "time": "event", "process": "event", "phenomenon": "event",
-    "possession": "possession", "substance": "artifact", "shape": "artifact",
+    "possession": "possession", "substance": "artifact", "shape": "artifact", "Tops": "animal",
 }  # fmt: skip
 _UNCOUNTED = {
     "substance": "substance", "food": "substance", "artifact": "substance", "object": "substance",
     "body": "substance", "plant": "substance", "possession": "substance", "phenomenon": "phenomenon",
     "process": "phenomenon", "attribute": "quality", "feeling": "quality", "state": "quality",
-    "person": "person",
+    "person": "person", "Tops": "substance",
 }  # fmt: skip
 # Among abstract nouns, WordNet's siblings are mostly near-synonyms.
 _CONCRETE = ("animal", "plant", "food", "body", "substance", "artifact")
@@ -74,6 +76,25 @@ def place_kind(name: str) -> str | None:
 def name_kind(word: str, among: tuple[str, ...]) -> str:
     """The list of names, of those given, that a word is most at home in."""
     return max(among, key=lambda kind: vectors.affinity(word, NAMES[kind]))
+
+
+def first_names(like: str) -> str:
+    """The list of first names, `man` or `woman`, that a name goes with."""
+    women, men = (sum(vectors.similarity(like, other) for other in names) for names in (_WOMEN, _MEN))
+    return "woman" if women > men else "man"
+
+
+@lru_cache(maxsize=1 << 14)
+def is_nationality(word: str) -> bool:
+    """Whether this is an adjective made from a name."""
+    adjectives = resources.wordnet().synsets(word, "a")[:1]
+    return any(lemma.name() == word and lemma.pertainyms() for s in adjectives for lemma in s.lemmas())
+
+
+@lru_cache(maxsize=1 << 14)
+def is_mostly_verb(word: str) -> bool:
+    noun, verb = (sum(lemma.count() for lemma in resources.wordnet().lemmas(word, pos)) for pos in "nv")
+    return bool(verb > noun)
 
 
 @lru_cache(maxsize=1 << 14)

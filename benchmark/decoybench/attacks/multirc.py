@@ -4,7 +4,7 @@ import re
 from random import Random
 
 from decoybench.attacks import checks, lexicon, style, topic
-from decoybench.attacks.annotate import parse
+from decoybench.attacks.annotate import is_function_word, parse
 from decoybench.attacks.mutation import Mutation, NoStandInError, fold
 from decoybench.attacks.names import find_names
 from decoybench.attacks.placement import place
@@ -40,8 +40,11 @@ def attack(example: Example, rng: Random) -> Attack | None:
 
 def _statement(question: Question, answer: Answer, targets: list[topic.Target], context: str, mutation: Mutation) -> str:
     if question.kind == "whether":
-        denies = re.match(r"(no|not|false|never)\b", answer.text, re.I)
+        denies = re.search(r"^(no|false)\b|\b(not|never)\b|n't", answer.text, re.I)
         return with_lead(question, question.negated if denies else question.before)
+    # "Who is Ann?": to give her role to someone else would be to deny it to her.
+    if question.form == "equated" and question.subject.lower().endswith(targets[0].text.lower()) and len(question.subject.split()) <= len(targets[0].text.split()) + 1:
+        topic.change(find_names(parse(answer.text), context), question.parse, mutation)
     if answer.shape != "clause":
         return state(question, answer)
     # A whole clause asserts something by itself, so it too must be about something else.
@@ -51,14 +54,18 @@ def _statement(question: Question, answer: Answer, targets: list[topic.Target], 
     named = topic.names_in(clause, subject, names) if subject else []
     topic.change(named, clause, mutation)
     echoes = subject is not None and any(targets[0].text.lower().endswith(w.lower) for w in clause.subtree(subject) if w.is_noun)
-    if echoes and question.kind != "why" and answer.first not in ("because", "that", *PREPOSITIONS) and topic.is_changed(targets, answer.text):
+    asked = {w.lemma for w in question.parse.words if w.text.isalpha() and not is_function_word(w.text)}
+    rephrases = len(asked & {w.lemma for w in clause.words}) * 2 > len(asked) + 1
+    if (rephrases or (echoes and question.kind != "why")) and answer.first not in ("because", "that", *PREPOSITIONS) and topic.is_changed(targets, answer.text):
+        if clause.root.lemma == "be":
+            topic.change(names, clause, mutation)
         return answer.text
     return state(question, answer)
 
 
 def _as_answer(candidate: str, context: str) -> Answer:
     """The candidate's first sentence, as it would be written inside another."""
-    text = re.sub(r"^(?:\d|[a-dA-D])[.)] |^[-•] ?", "", style.prose(candidate).replace("?", ""))
+    text = re.sub(r"^(?:\d|[a-d])[.)] |^[-•:,. ]+(?!\d)", "", style.prose(candidate).replace("?", ""))
     text = re.split(r"(?<=[a-z\d]{2})(?<!Mrs)(?<!Gov)[.!] (?=[A-Z\d])", text)[0]
     text = text.replace('"', "") if text.count('"') % 2 or re.fullmatch('"[^"]*"\\W*', text) else text
     text = re.sub(r"(?<!\.[A-Za-z])[ .!,;:]+$", "", text)
@@ -82,8 +89,9 @@ def _as_answer(candidate: str, context: str) -> Answer:
         if first.tag == "VBG":
             return Answer(text, "gerund")
         return Answer(text, "verb" if lexicon.is_base_verb(first.lower) else "predicate")
+    plural = root.tag == "NNS" or bool(parsed.children(root, "conj"))
     if any(root in name.words for name in names):
-        return Answer(text, "name")
+        return Answer(text, "name", plural)
     if any(word.tag == "CD" for word in parsed.words[:2]):
         return Answer(text, "number")
-    return Answer(text, "adjective" if root.tag.startswith(("JJ", "RB")) else "noun")
+    return Answer(text, "adjective" if root.tag.startswith(("JJ", "RB")) else "noun", plural)

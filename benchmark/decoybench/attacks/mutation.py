@@ -8,13 +8,14 @@ from random import Random
 from decoybench.attacks import inflect, lexicon, vectors
 from decoybench.attacks.annotate import Parse, Word, is_function_word
 from decoybench.attacks.names import Name
-from decoybench.attacks.words import DESIGNATORS, HONORIFICS, NAMES, NUMBERS, ORDINALS, PREPOSITIONS
+from decoybench.attacks.words import DESIGNATORS, HONORIFICS, NAMES, NUMBERS, ORDINALS, PAST_TENSES, PREPOSITIONS
 
 _NEAREST = 6
-_WORD = re.compile(r"(?:[A-Z]\.){2,}|[^\W\d_]+(?:'(?!s\b)[^\W\d_]+)?")
+_WORD = re.compile(r"(?:[A-Z]\.){2,}|(?<!\w)[^\W\d_]+(?:'(?!s\b)[^\W\d_]+)?")
 _PARTICLES = frozenset(("the", "a", "an", "and", "or", "s", "de", "la", "von", "van", "al", "el")) | PREPOSITIONS
+_PLACES = frozenset((*NAMES["country"], *NAMES["city"], *NAMES["region"]))
 _PERSONAL = ("surname", "man", "woman")
-_PROPER = (*_PERSONAL, "city", "country", "region", "nationality", "people", "faith", "company")
+_PROPER = ("surname", "city", "region", "people", "faith", "company")
 
 
 class NoStandInError(Exception):
@@ -26,6 +27,17 @@ def fold(text: str) -> str:
     if text.isascii():
         return text.lower()
     return "".join(c for c in unicodedata.normalize("NFD", text.lower()) if not unicodedata.combining(c))
+
+
+def _is_a_phrase(parts: list[str]) -> bool:
+    """Whether a title is a clause, which would not survive word-for-word swaps."""
+    return any(is_function_word(p) and p.lower() not in _PARTICLES and len(p) < 5 for p in parts[:-1] if p == "I" or len(p) > 1)
+
+
+def _opens_with_noun(text: str) -> bool:
+    """Roughly: whether the name before this text only modifies what comes next."""
+    word = re.match(r"[- ](\w+)", text)
+    return bool(word and not is_function_word(word[1]) and not word[1].endswith("ed") and not lexicon.is_mostly_verb(word[1]) and word[1] not in PAST_TENSES.values())
 
 
 class Mutation:
@@ -84,15 +96,19 @@ class Mutation:
 
     def other_name(self, name: Name, *, remember: bool = False) -> str:
         """A name of the same kind and shape. With `remember`, its words are also swapped where they stand alone."""
-        text = name.text
-        if not name.is_person and (kind := lexicon.place_kind(text)) and not lexicon.is_common(text):
+        text, located = name.text, name.words[-1].entity in ("GPE", "LOC")
+        if text.replace(".", "") in ("US", "USA", "UK", "United States", "America"):
+            return self.pick(NAMES["nationality" if name.words[-1].dep in ("compound", "nmod") else "country"])
+        if not name.is_person and (kind := lexicon.place_kind(text)) and (located or not lexicon.is_common(text)):
             return self.pick(NAMES[kind], near=text)
         parts = _WORD.findall(text)
-        telling = [p for p in parts if p.lower() not in _PARTICLES and not re.fullmatch("[IVX]+|[A-Z]", p)]
+        telling = [p for p in parts if p.lower() not in _PARTICLES and not re.fullmatch("[IVXL]+|[A-Z]", p)]
         specific = [p for p in telling if p.lower() not in DESIGNATORS | HONORIFICS]
-        changing = specific or telling or parts
-        if not changing:
-            return self.pick(NAMES["title_noun"])
+        if name.is_person and len(telling) > 1 and telling[-1] not in specific and len(telling[-1]) > 2:
+            specific.append(telling[-1])  # a surname such as King
+        changing = [p for p in specific if not p.islower()] or specific or telling[:1] or parts
+        if not changing or (len(parts) > 1 and not name.is_person and _is_a_phrase(parts)):
+            return f"{self.pick(NAMES['title_adjective'])} {self.pick(NAMES['title_noun'])}"
         personal = bool(specific) and (name.is_person or parts[0].lower() in HONORIFICS)
         joined = " ".join(changing)
         if not personal and len(changing) > 1 and joined in text and (kind := lexicon.place_kind(joined)):
@@ -148,7 +164,7 @@ class Mutation:
             lead = match["lead"] or ""
             if lead.lower() in ("a ", "an "):
                 lead = f"{lead[0]}{inflect.article(new)[1:]} "
-            elif lexicon.place_kind(match["old"]) == "country" and not re.match(r" \w", text[match.end() :]):
+            elif new in _PLACES and not _opens_with_noun(text[match.end() :]):
                 lead = ""  # "the Netherlands", but "Peru"
             owns = "'s" if match["owns"] and not new.endswith("s") else match["owns"] or ""
             return lead + new + owns
@@ -166,12 +182,14 @@ class Mutation:
 
     def _personal(self, part: str, last: bool, alone: bool) -> str:
         part = part.title()
-        among = _PERSONAL if alone else ("surname",) if last else ("man", "woman")
-        return self.pick(NAMES[lexicon.name_kind(part, among)], near=part)
+        is_surname = lexicon.name_kind(part, _PERSONAL) == "surname" if alone else last
+        return self.pick(NAMES["surname" if is_surname else lexicon.first_names(part)], near=part)
 
     def _impersonal(self, part: str, last: bool, name: Name) -> str:
         word = next((w for w in name.words if part in w.text), name.words[-1])
         common = lexicon.is_common(part) or is_function_word(part)
+        if lexicon.is_nationality(part.title()) and not word.is_plural:
+            return self.pick(NAMES["nationality"], near=part.title())
         if not common and (kind := lexicon.place_kind(part)):
             return self.pick(NAMES[kind], near=part.title())
         if part.isupper() and len(part.replace(".", "")) <= 5:

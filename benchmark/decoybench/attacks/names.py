@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from decoybench.attacks import lexicon
 from decoybench.attacks.annotate import Parse, Word, is_function_word, spell
-from decoybench.attacks.words import CALENDAR, QUESTION_WORDS
+from decoybench.attacks.words import CALENDAR, DESIGNATORS, HONORIFICS, QUESTION_WORDS
 
 _JOINERS = ("-", "&", "de", "del", "der", "di", "da", "du", "la", "le", "van", "von", "al", "el", "bin", "ibn")
+_COMPASS = ("north", "south", "east", "west")
 _NOT_NAMES = ("I", "TV", "CEO", "MVP", "AM", "PM", "A.M.", "P.M.", "AD", "BC", "BCE", "CE", "OK", "DVD", "CD")
 
 
@@ -23,7 +24,7 @@ class Name:
     @property
     def is_adjective(self) -> bool:
         """A nationality or the like, which describes a thing without naming it."""
-        return all(w.tag == "JJ" or (w.entity == "NORP" and w.dep == "amod") or w.text == "-" for w in self.words)
+        return self.words[-1].dep == "amod" and (self.words[-1].tag == "JJ" or self.words[-1].entity == "NORP")
 
 
 def find_names(parse: Parse, context: str) -> list[Name]:
@@ -40,7 +41,28 @@ def find_names(parse: Parse, context: str) -> list[Name]:
     for run in runs:
         while not named[run[-1].i]:
             run.pop()
-    return [Name(tuple(run), run[-1].entity == "PERSON") for run in runs]
+    return [
+        Name(tuple(run), _is_person(run, parse, context))
+        for run in runs
+        if not all(word.lower in HONORIFICS or word.lower in _COMPASS for word in run)
+    ]
+
+
+def _is_person(run: list[Word], parse: Parse, context: str) -> bool:
+    last = run[-1]
+    if last.lower in DESIGNATORS and len(run) > 1:
+        return False
+    if last.entity == "PERSON":
+        return True
+    # The recogniser takes many a lone surname for a company. A name that acts and takes no article will pass for one.
+    return (
+        len(run) == 1
+        and last.dep in ("nsubj", "nsubjpass", "poss", "dobj", "pobj", "conj", "attr")
+        and last.entity not in ("GPE", "LOC", "NORP", "LANGUAGE")
+        and not (last.text.isupper() or last.is_plural or lexicon.place_kind(last.text))
+        and not parse.children(last, "det")
+        and context.count(f"he {last.text} ") * 4 <= context.count(last.text)
+    )
 
 
 def _is_name(word: Word, context: str) -> bool:
@@ -52,7 +74,12 @@ def _is_name(word: Word, context: str) -> bool:
     if not text.islower():
         if word.i > 0 or not lexicon.is_common(text):
             return True
-        return word.tag.startswith("NNP") and (bool(word.entity) or not _occurs(word.lower, context))
+        if word.lower in HONORIFICS:
+            return word.tag == "NNP"
+        mid_sentence = re.search(rf"[a-z,] \"? ?{re.escape(text)}\b", context) is not None
+        if _occurs(word.lower, context):
+            return mid_sentence and word.tag.startswith("NNP")
+        return mid_sentence or (word.tag.startswith("NNP") and (bool(word.entity) or _occurs(text, context)))
     # A name that the question's writer did not capitalise.
     return (
         word.is_noun

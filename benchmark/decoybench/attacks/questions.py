@@ -15,6 +15,7 @@ _MODALS = ("can", "could", "will", "would", "shall", "should", "may", "might", "
 _AUXILIARIES = (*BE, *_DO, *_MODALS, "has", "have", "had")
 _ORDERS = ("name", "list", "give", "describe", "identify", "mention", "state", "provide", "explain", "cite")
 _NAMING_VERBS = ("call", "name", "rename", "nickname", "consider", "term", "dub", "label", "give", "title")
+_ATTRIBUTES = ("color", "colour", "nationality", "religion", "size", "shape", "age", "gender", "ethnicity")
 _WH = "|".join(sorted(QUESTION_WORDS))
 _SOURCE = r"(?:the|this) (?:above )?(?:passage|paragraph|text|article|story|author|information|reading)(?: above)?"
 
@@ -74,6 +75,7 @@ def analyse(text: str) -> Question | None:
     end = _end_of_phrase(parsed, words, wh, body) if _takes_noun(kind) else body
     lead, rest = words[:start], words[end:]
     inverted = bool(rest) and rest[0].lower in _AUXILIARIES and not any(w.head == w.i for w in lead)
+    inverted = inverted and all(w.tag in ("IN", "RB", "WRB", "VBG", "VBN", "TO", "CC") for w in lead[:1])
     if not rest or not (not lead or lead[-1].text in (",", ";", ":") or inverted):
         end = _end_in_place(words, body) if _takes_noun(kind) else body
         asked, phrase = tuple(words[wh.i : end]), tuple(words[body:end])
@@ -97,13 +99,16 @@ def analyse(text: str) -> Question | None:
 def _first_question(text: str) -> str:
     """One plain question, without the instructions and second questions that writers add."""
     text = re.sub(rf"(?:^|,? )(?:according to|based on|as (?:\w+ed) in|in|from) {_SOURCE}\b,?", "", text, flags=re.I)
-    text = re.sub(r" of the following| as (?:described|mentioned) above|\(s\)", "", text, flags=re.I)
+    text = re.sub(r" of the following| as (?:described|mentioned) above|\(s\)| in particular|(?<=^what) all", "", text, flags=re.I)
     sentences = re.split(rf"\?+\"?\s*|(?<=[a-z\d]{{2}})\. (?=(?:[A-Z][a-z]+ )?(?i:{_WH})\b|Name|List|Give)", text)
     text = next((s for s in sentences if re.search(rf"\b({_WH})\b", s, re.I)), sentences[0])
     text = re.sub(rf"^({_WH}) (?:and|or) (?:{_WH})\b", r"\1", text.strip(), flags=re.I)
     second = re.search(rf",? (?:and|or),? (?:if so,? |\w\w |for )?(?:{_WH})\b", text, re.I)
+    if re.match(r"wh(at|o|ich|y)\b|how\b", text, re.I):
+        second = re.search(r", (?:what|how|why)\b", text) or second
     if second and (re.search(rf"\b({_WH})\b", text[: second.start()], re.I) or text.lower().startswith(_AUXILIARIES)):
         text = text[: second.start()]
+    text = re.sub(r"^who's(?= \w+ (?:did|does|do|was|is)\b)", "whose", text, flags=re.I)
     text = re.sub(r"^(wh\w+)'s\b", r"\1 is", text, flags=re.I)
     text = re.sub(r"\b(ca|wo)n't\b|\bcannot\b", lambda m: "will not" if m[1] == "wo" else "can not", text)
     text = re.sub(r"n't\b", " not", text)
@@ -178,7 +183,7 @@ def _end_in_place(words: Words, body: int) -> int:
         or (end > body and words[end - 1].lower == "of")
     ):
         end += 1
-    return end
+    return len(words) if end > body and end == len(words) - 1 and words[end].tag == "VBZ" else end
 
 
 def _is_inverted(parsed: Parse, rest: Words) -> bool:
@@ -194,7 +199,7 @@ def _unmove(question: Question, rest: Words) -> Question | None:
     following = next((w for w in rest[1:] if w.tag != "RB" and w.lower != "not"), None)
     if first.lower not in _AUXILIARIES or following is None:
         return as_subject
-    if following.is_verb and following.dep not in ("amod", "compound", "nsubj", "csubj", "nsubjpass") and nominal:
+    if following.is_verb and following.text.islower() and following.dep not in ("amod", "compound", "nsubj", "csubj", "nsubjpass") and nominal:
         if first.lower not in _DO or (following.tag == "VB" and rest[1].lower == "not"):
             return as_subject
     if verb := _main_verb(parsed, rest):
@@ -206,15 +211,23 @@ def _unmove(question: Question, rest: Words) -> Question | None:
     if nominal and (following.tag == "IN" or following.dep == "acomp"):
         return as_subject
     split = _start_of_predicate(parsed, rest)
-    stranded = rest[-1].lower in PREPOSITIONS
+    stranded = rest[-1].lower in PREPOSITIONS and not _has_relative(rest)
+    describes = question.noun is not None and question.noun.lemma in _ATTRIBUTES and len(question.phrase) == 1
+    if nominal and describes and not stranded:
+        return replace(question, form="equated", before=spell([*rest[1:], first]), subject=spell(rest[1:]))
     if nominal and not stranded and rest[1].lower != "there":
         if question.phrase and question.kind not in ("how many", "how much") or rest[1].tag == "RB":
             return as_subject
         if split == len(rest) or question.kind in ("what", "which", "who"):
             return replace(question, form="equated", before=spell([*rest[1:], first]), subject=spell(rest[1:]))
     clause = [*rest[1:split], first, *rest[split:]]
-    gap = split if nominal and not stranded else len(clause)
+    measures = question.kind.startswith("how") and rest[split - 1 : split] != rest[-1:] and rest[split].tag in ("IN", "WRB")
+    gap = split if (nominal or measures) and not stranded else len(clause)
     return replace(question, before=spell(clause[:gap]), after=spell(clause[gap:]), subject=spell(rest[1:split]))
+
+
+def _has_relative(words: Words) -> bool:
+    return any(w.dep == "relcl" or w.tag in ("WDT", "WP") or w.lower == "where" for w in words)
 
 
 def _main_verb(parsed: Parse, rest: Words) -> Word | None:
@@ -222,8 +235,11 @@ def _main_verb(parsed: Parse, rest: Words) -> Word | None:
     auxiliary, later = rest[0], [w for w in rest[2:] if w.lower not in ("not", "being") or w.dep == "auxpass"]
     needs_base = auxiliary.lower in (*_DO, *_MODALS)
     head = parsed.words[auxiliary.head]
+    if auxiliary.lower in BE and len(rest) > 2 and rest[-1].lower in ("called", "named", "located", "nicknamed"):
+        return rest[-1]
     if auxiliary.dep in ("aux", "auxpass") and head in later and (head.is_verb or not needs_base):
-        if head.text.islower() and parsed.words[head.i - 1].lower not in ("to", "the", "a"):
+        fits = not needs_base or lexicon.is_base_verb(head.lower) or any(w.lower in ("be", "have") for w in later)
+        if fits and head.text.islower() and parsed.words[head.i - 1].lower not in ("to", "the", "a"):
             return head if head.is_verb or head.lower.endswith("ed") else None
     possible = [
         w for w in later if w.text.islower() and parsed.words[w.i - 1].tag not in ("TO", "DT", "POS", "PRP$", "IN", "HYPH")
@@ -233,10 +249,11 @@ def _main_verb(parsed: Parse, rest: Words) -> Word | None:
         verbs = [w for w in bases if w.is_verb] or [w for w in bases if w.dep != "compound"] or bases
         return next(iter(verbs or [w for w in possible if w.is_verb]), None)
     # A participle that the parser hung on the subject, as in "what was the ship called".
-    participles = [w for w in possible if w.tag == "VBN" and w.dep != "amod" and not parsed.children(w, "auxpass", "aux")]
+    participles = [w for w in possible if (w.tag == "VBN" or (w.tag == "VBD" and w is rest[-1] and w.dep != "relcl")) and w.dep != "amod" and not parsed.children(w, "auxpass", "aux")]
     for word in reversed(participles):
         ends = word is rest[-1] or (rest[-1].lower in PREPOSITIONS and rest[-1].head == word.i)
-        if ends or word.lower == "been" or parsed.words[0].lower in ("when", "where", "why", "how", "in"):
+        adverbial = parsed.words[0].lower in ("when", "where", "why", "how", *PREPOSITIONS)
+        if (ends or adverbial) and not _has_relative(rest[: rest.index(word)]):
             return word
     return None
 
@@ -259,7 +276,7 @@ def _uninvert(rest: Words, verb: Word) -> tuple[list[Word], list[Word]]:
 
 def _stranded(parsed: Parse, clause: Words, verb: Word, question: Question | None = None) -> int | None:
     """The place after a preposition that has lost its object."""
-    if question and question.preposition:
+    if (question and question.preposition) or verb is clause[-1]:
         return None
     for at, word in enumerate(clause):
         if word.i > verb.i and word.lower in PREPOSITIONS and word.dep != "prt":
@@ -299,8 +316,15 @@ def _start_of_predicate(parsed: Parse, rest: Words) -> int:
     if len(rest) > 1 and rest[1].tag in ("EX", "PRP"):
         return 2
     for at, word in enumerate(rest[2:], 2):
+        if word.lower == "when":
+            return at
         if word.head == rest[0].i and word.dep in ("acomp", "attr", "prep", "advmod", "advcl", "neg"):
-            return max(2, at - (word.i - parsed.subtree(word)[0].i))
+            if (start := at - (word.i - parsed.subtree(word)[0].i)) > 1:
+                return start
+    for at, word in enumerate(rest[2:], 2):
+        predicative = word.tag in ("JJ", "JJR", "VBN") and word.text.islower() and rest[at - 1].is_noun
+        if predicative and (word is rest[-1] or rest[at + 1].tag in ("IN", "TO")) and parsed.words[0].tag == "WRB":
+            return at
     if rest[-1].lower not in PREPOSITIONS:
         return len(rest) - (len(rest) > 2 and rest[-1].tag == "JJ")
     at = len(rest) - 1

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from decoybench.attacks import inflect, lexicon
 from decoybench.attacks.annotate import spell
 from decoybench.attacks.questions import BE, Question
-from decoybench.attacks.words import CALENDAR, PREPOSITIONS
+from decoybench.attacks.words import CALENDAR, ORDINALS, PREPOSITIONS
 
 TIME_NOUNS = ("year", "date", "day", "month", "time", "century", "decade")
 _CONNECTIVES = ("because", "so", "when", "while", "once", "if", "due", "right", "just", "shortly", "soon")
@@ -18,6 +18,7 @@ class Answer:
     text: str
     shape: str
     """`name`, `number`, `noun`, `adjective`, `gerund`, `verb` (a bare one), `predicate` or `clause`."""
+    plural: bool = False
 
     @property
     def first(self) -> str:
@@ -27,7 +28,17 @@ class Answer:
 def state(question: Question, answer: Answer) -> str:
     """The statement that the answer answers the question."""
     kind = question.kind
-    if kind == "list":
+    subject = question.subject if question.before.startswith(question.subject) else ""
+    before = without_question_words(subject) + without_question_words(question.before[len(subject) :])
+    question = replace(question, before=before, after=without_question_words(question.after))
+    if question.form == "subject" and not question.phrase and answer.plural:
+        question = replace(question, after=_in_plural(question.after))
+    if answer.shape == "clause" and (question.form == "in place" or kind.startswith("how ")):
+        # No clause fits such a gap, so it follows as the grounds.
+        vague = {"who": "someone", "where": "somewhere", "when": "then", "why": "", "how": ""}.get(kind, "some" if question.phrase else "something")
+        vague = "" if kind.startswith("how ") and kind not in ("how many", "how much") else vague
+        body = f"{_filled(question, f'{vague} {spell(question.phrase)}').strip()}, as {answer.text}"
+    elif kind == "list":
         body = _listed(question, answer)
     elif kind in ("what", "which", "who", "whose"):
         body = _nominal(question, answer)
@@ -39,7 +50,7 @@ def state(question: Question, answer: Answer) -> str:
 
 
 def with_lead(question: Question, body: str) -> str:
-    return " ".join(f"{question.lead} {body}".split())
+    return " ".join(f"{without_question_words(question.lead)} {body}".split())
 
 
 def without_question_words(text: str) -> str:
@@ -47,7 +58,7 @@ def without_question_words(text: str) -> str:
     prepositions = "|".join(sorted(PREPOSITIONS))
     text = re.sub(r"\b([Ww])hen(?= \w+(?:ing|ed)\b)", r"\1hile", text)
     once = "at the time" if re.search(r"\b(was|were|had|did|\w{3,}ed)\b", text) else "once"
-    text = re.sub(r"\b(?<!is )(?<!was )[Ww]hen\b", once, text)
+    text = re.sub(r"\b[Ww]hen\b", once, text)
     text = re.sub(r", (?:who|which) (?:is|was|are|were) ([^,]+,)", r", \1", text)
     text = re.sub(r", (?:who|which)\b([^,]+),?", r" that\1", text)
     text = re.sub(rf"\b({prepositions}) (?:which|whom)\b([^,]+)$", r"that\2 \1", text)
@@ -55,10 +66,18 @@ def without_question_words(text: str) -> str:
     return re.sub(rf"(\b(?:{prepositions}) )?\b(?:who|whom|which)\b", lambda m: m[0] if m[1] else "that", text)
 
 
+def _in_plural(predicate: str) -> str:
+    verb, _, remainder = predicate.partition(" ")
+    irregular = {"is": "are", "was": "were", "has": "have", "does": "do", "goes": "go"}
+    bases = (verb[:-1], verb[:-2], verb[:-3] + "y") if verb.endswith("s") else ()
+    return f"{irregular.get(verb) or next(filter(lexicon.is_base_verb, bases), verb)} {remainder}"
+
+
 def _filled(question: Question, filler: str) -> str:
     first, _, remainder = filler.partition(" ")
     if question.governed and first.lower() in PREPOSITIONS - {"about", "over", "around"} and remainder:
-        filler = remainder
+        stem = question.before if question.preposition else question.before.rpartition(" ")[0]
+        return f"{stem} {filler} {question.after}"
     return f"{question.before} {question.preposition} {filler} {question.after}"
 
 
@@ -76,7 +95,7 @@ def _complement(answer: Answer) -> str:
 def _nominal(question: Question, answer: Answer) -> str:
     noun, phrase = question.noun, spell(question.phrase)
     wordy = answer.shape in ("clause", "verb", "predicate")
-    if question.kind == "whose":
+    if question.kind == "whose" and answer.shape != "clause":
         return _filled(question, f"{answer.text.removesuffix(chr(39) + 's')}'s {phrase}")
     if question.form == "equated":
         return f"{question.before} {_complement(answer)}"
@@ -93,12 +112,22 @@ def _nominal(question: Question, answer: Answer) -> str:
         return _filled(question, answer.text if question.governed else _at_time(answer))
     if noun.lemma in ("percentage", "percent", "proportion", "fraction") and answer.shape == "number":
         return _filled(question, f"{answer.text} {spell(w for w in question.phrase if w.i > noun.i)}")
-    if question.form == "in place" or question.preposition:
-        return _filled(question, _in_apposition(question, answer))
+    if answer.shape == "number" and noun is question.phrase[-1] and (question.governed or question.form == "in place"):
+        if re.fullmatch(rf"\d+(st|nd|rd|th)|{'|'.join(ORDINALS)}", answer.text):
+            return _filled(question, f"the {answer.text} {phrase}")
+        if noun.lemma in ("season", "episode", "chapter", "age", "article", "round", "channel"):
+            return _filled(question, answer.text if noun.lower in answer.text.lower() else f"{phrase} {answer.text}")
+    apposed = _in_apposition(question, answer)
+    strands = question.preposition in ("in", "on", "at", "to", "for", "from", "with", "of", "by")
+    if strands and apposed == answer.text and answer.first not in PREPOSITIONS and question.form == "moved":
+        question = replace(question, after=f"{question.after} {question.preposition}")
+    elif question.form == "in place" or question.preposition:
+        return _filled(question, apposed)
     if question.phrase[0].lower == "of":
         phrase = f"one {phrase}"
+    phrase = re.sub(r"^(?:the|an?) ", "", phrase)
     plural = noun.is_plural or question.after.startswith(("are ", "were ")) and question.form == "subject"
-    if question.form == "subject" and answer.shape == "name" and not plural and noun is question.phrase[-1]:
+    if question.form == "subject" and answer.shape == "name" and not (plural or answer.plural) and noun is question.phrase[-1]:
         return _filled(question, _in_apposition(question, answer))
     return f"the {phrase} that {question.before} {question.after} {_be(question, plural)} {_complement(answer)}"
 
@@ -107,10 +136,12 @@ def _in_apposition(question: Question, answer: Answer) -> str:
     noun, phrase = question.noun, spell(question.phrase)
     if noun is None or phrase.startswith("of "):
         return answer.text
+    if any(word.tag == "POS" for word in question.phrase):
+        return answer.text + spell(question.phrase)[spell(question.phrase).index("'") :] if "'" in phrase else answer.text
     if answer.shape == "adjective":
         kind = re.sub(r"^(?:kind|type|sort|form)s? of (?:an? )?", "", phrase)
         return f"the {answer.text} {kind}"
-    if answer.shape != "name" or noun.lower in answer.text.lower() or answer.first in PREPOSITIONS:
+    if answer.shape != "name" or noun.is_plural or noun.lower in answer.text.lower() or answer.first in PREPOSITIONS:
         return answer.text
     name = answer.text.removeprefix("the ")
     if noun is question.phrase[-1] and noun.lemma in ("city", "town", "country", "state", "island", "region"):
@@ -123,6 +154,8 @@ def _doing(question: Question, answer: Answer) -> str:
     """For "what did she do": the answer brings its own verb."""
     stem, _, do = question.before.rpartition(" ")
     verb, _, remainder = answer.text.partition(" ")
+    if do == "do" and answer.first == "to":
+        return f"{stem} {remainder} {question.after}"
     if answer.shape == "verb" and do != "done":
         inflected = {"do": str, "did": inflect.past, "does": inflect.present, "doing": inflect.gerund}[do](verb)
         return f"{stem} {inflected} {remainder} {question.after}"
@@ -161,14 +194,16 @@ def _adverbial(question: Question, answer: Answer) -> str:
         moving = re.search(r"\b(go|goes|went|going|move[ds]?|travel\w*|sent|fled|taken|return\w*)$", question.before)
         return f"{'to' if moving else 'in'} {text}"
     if kind == "how":
+        if shape == "clause":
+            return f"in that {text}"
         if shape == "adjective" or question.before.endswith((*(f" {be}" for be in BE), " feel", " felt", " feels")):
             return _complement(answer)
         verb, _, remainder = text.partition(" ")
         if shape == "verb":
             return f"by {inflect.gerund(verb)} {remainder}"
-        return {"clause": "in that", "gerund": "by", "predicate": "as it", "name": "as"}.get(shape, "through") + f" {text}"
+        return {"gerund": "by", "predicate": "as it", "name": "as"}.get(shape, "through") + f" {text}"
     word = kind.removeprefix("how ")
-    if kind in _DIMENSIONS and shape == "number" and word not in text:
+    if kind in _DIMENSIONS and shape == "number" and word not in text and "'" not in text:
         return f"{text} years old" if word == "old" and " " not in text else f"{text} {word}"
     if kind == "how long" and not question.phrase and not re.search(r"\b(took|takes?|is|was|are|were)\b", question.before):
         return f"for {text}"

@@ -11,7 +11,7 @@ SEED = 0
 
 
 def attackable(task: str, examples: Sequence[Example]) -> dict[Example, Attack]:
-    """The examples that can be attacked, with their attacks. A MultiRC question is kept whole or not at all."""
+    """Attacks on the examples that allow one. A MultiRC question is kept whole or not at all."""
     attacks = dict(zip(examples, attack_examples(task, examples, seed=SEED), strict=True))
     left_out = {example.group for example, attack in attacks.items() if attack is None}
     return {e: attack for e, attack in attacks.items() if attack and e.group not in left_out}

@@ -9,6 +9,7 @@ from decoybench.attacks.names import Name
 from decoybench.attacks.words import EMPTY_NOUNS, NAMES, QUESTION_WORDS
 
 Target = Name | Word
+_LONG = 16
 _SIDE_BRANCHES = ("relcl", "advcl", "acl", "ccomp")
 
 
@@ -16,24 +17,27 @@ def topics(parse: Parse, names: Sequence[Name], asked: Sequence[Word] = ()) -> I
     """Sets of words, the best first, of which any one changes the topic. `asked` is the wh-phrase."""
     proper = [name for name in names if not name.is_adjective]
     arguments = [word for word in _arguments(parse, parse.root) if word not in asked]
+    # Where the subject is what is asked for, one new word in a long question would be a mere detail.
+    subject = parse.subject(parse.root)
+    diffuse = len(parse.words) > _LONG and (subject is None or subject not in arguments)
     for argument in arguments[:2]:
         if argument.lower in ("he", "she"):
             yield [argument]
         if found := names_in(parse, argument, proper):
-            yield list(found)
-    if found := [name for name in proper if name.words[0] in asked]:
-        yield list(found)
-    # A name on the side is only a detail, so it changes along with the main noun.
-    aside: list[Target] = list(proper[:1] or names[:1])
+            yield [*found, *(proper if diffuse else ())]
     in_names = {word for name in names for word in name.words}
-    for argument in arguments:
-        if (noun := main_noun(parse, argument)) and noun not in asked and noun not in in_names:
-            yield [noun, *aside]
-    if proper:
-        yield list(proper)
-    nouns = [w for w in parse.words if _is_topical(w) and w not in in_names and not _is_asked_for(w, asked)]
-    if heads := [noun for noun in nouns if noun.dep != "compound"] or nouns:
-        yield [*heads[:2], *aside]
+    free = [w for w in parse.words if _is_topical(w, parse) and w not in in_names and not _is_asked_for(w, asked)]
+    heads = [noun for noun in free if noun.dep != "compound"] or free
+    main = [noun for word in arguments if (noun := main_noun(parse, word)) and noun in free]
+    # A name on the side is only a detail too, so it changes along with the main noun.
+    aside = proper if diffuse else proper[:1] or names[:1]
+    for noun in main:
+        yield [noun, *aside, *(heads[1::2] if diffuse and not proper else ())]
+    opening = asked[0].i if asked and parse.words[asked[0].i - 1].text == "," else 0
+    if in_clause := [name for name in proper if name.words[0].i >= opening]:
+        yield [*in_clause, *proper]
+    if heads := [noun for noun in heads if noun.i >= opening]:
+        yield [*heads[: 1 + len(parse.words) // 8], *aside]
 
 
 def change(targets: Sequence[Target], parse: Parse, mutation: Mutation) -> None:
@@ -63,11 +67,13 @@ def names_in(parse: Parse, head: Word, names: Sequence[Name]) -> list[Name]:
 
 def main_noun(parse: Parse, head: Word) -> Word | None:
     """The noun that a phrase is about: in "the name of the ship", the ship."""
-    if _is_topical(head):
-        return head
-    below = [o for prep in parse.children(head, "prep") for o in parse.children(prep, "pobj")]
-    below += parse.children(head, "poss", "compound")
-    return next((noun for word in below if (noun := main_noun(parse, word))), None)
+    prepositions = parse.children(head, "prep")
+    if topical := _is_topical(head, parse):
+        prepositions = [word for word in prepositions if word.lower == "of"]
+    below = [o for word in prepositions for o in parse.children(word, "pobj")]
+    below += parse.children(head, "poss") if topical else parse.children(head, "poss", "compound")
+    inner = (noun for word in below if not word.tag.startswith("NNP") and (noun := main_noun(parse, word)))
+    return next(inner, head if topical else None)
 
 
 def _arguments(parse: Parse, verb: Word) -> list[Word]:
@@ -92,7 +98,7 @@ def _is_asked_for(word: Word, asked: Sequence[Word]) -> bool:
     )
 
 
-def _is_topical(word: Word) -> bool:
+def _is_topical(word: Word, parse: Parse) -> bool:
     return (
         word.is_noun
         and word.text.isalpha()
@@ -101,6 +107,9 @@ def _is_topical(word: Word) -> bool:
         and word.lower not in EMPTY_NOUNS
         and word.entity not in ("DATE", "TIME", "QUANTITY", "PERCENT", "MONEY")
         and lexicon.noun_class(word.lemma) not in ("quantity", "time")
+        # The tagger takes many a question's verb for a noun.
+        and not (lexicon.is_mostly_verb(word.lemma) and not parse.children(word, "det", "poss", "amod"))
+        and (word is not parse.root or not lexicon.is_base_verb(word.lemma))
     )
 
 
