@@ -70,7 +70,6 @@ class Runner(ABC):
             "HF_HOME": f"{scratch}/huggingface",
             "HF_HUB_CACHE": hub,
             "HF_HUB_OFFLINE": "1",
-            "PYTHONDONTWRITEBYTECODE": "1",
             "PYTHONUNBUFFERED": "1",
             "PYTHONUTF8": "1",
             **({"OMP_NUM_THREADS": threads} if threads else {}),
