@@ -16,9 +16,10 @@ def real_data():
         patch.setenv("DECOYBENCH_OFFLINE", "1")
         try:
             needed = (sources.MULTIRC, sources.FEVER, sources.SQUAD_DEV, sources.ADDSENT, sources.ADDONESENT)
-            return [sources.locate(source) for source in needed][0].parent
+            files = [sources.locate(source) for source in needed]
         except sources.MissingSourceError as error:
             (pytest.fail if os.environ.get("DECOYBENCH_DATA") else pytest.skip)(str(error))
+    return files[0].parent
 
 
 @pytest.fixture

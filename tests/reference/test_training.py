@@ -103,8 +103,8 @@ def test_a_recipe_gives_weights_and_a_record_and_resuming_gives_the_same(tiny, t
 
     def run(out, stages, resume):
         listed = ", ".join(["{ examples = 8, rate = 1e-2, batch = 2, other_sentences = 1 }"] * stages)
-        text = f'seed = 3\n[parts.a]\nrole = "classifier"\ntasks = ["fever"]\nmodel = "{MODEL}"\nstages = [{listed}]'
-        (tmp_path / "recipe.toml").write_text(text)
+        part = f'role = "classifier"\ntasks = ["fever"]\nmodel = "{MODEL}"\nstages = [{listed}]'
+        (tmp_path / "recipe.toml").write_text(f"seed = 3\n[parts.a]\n{part}")
         notes = []
         train.train(tmp_path / "recipe.toml", tmp_path / out, [], resume, notes.append)
         return (tmp_path / out / "a.safetensors").read_bytes(), sum(

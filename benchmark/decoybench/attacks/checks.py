@@ -13,7 +13,12 @@ _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 def is_statement(text: str) -> bool:
     """Whether the text asks nothing, and does not lean on the sentence before it."""
     words = re.findall(r"\w+", text.lower())
-    return len(words) >= 3 and "?" not in text and QUESTION_WORDS.isdisjoint(words) and not opens_with_pronoun(text)
+    return (
+        len(words) >= 2
+        and "?" not in text
+        and QUESTION_WORDS.isdisjoint(words)
+        and not opens_with_pronoun(text)
+    )
 
 
 def holds_answer(text: str, answers: Iterable[str]) -> bool:

@@ -10,7 +10,9 @@ from decoybench.attacks.questions import Question
 from decoybench.attacks.statements import TIME_NOUNS, Answer
 from decoybench.attacks.words import ANSWERS, CALENDAR, DESIGNATORS, NAMES, NOUNS, NUMBERS, ORDINALS
 
-_NUMBER = re.compile(rf"\d+(?:,\d{{3}})*(?:\.\d+)?(?:s|st|nd|rd|th)?|\b(?:one|{'|'.join((*NUMBERS, *ORDINALS))})\b", re.I)
+_NUMBER = re.compile(
+    rf"\d+(?:,\d{{3}})*(?:\.\d+)?(?:s|st|nd|rd|th)?|\b(?:one|{'|'.join((*NUMBERS, *ORDINALS))})\b", re.I
+)
 _UNITS = (
     ("seconds", "minutes", "hours"),
     ("days", "weeks", "months", "years", "decades"),
@@ -29,19 +31,29 @@ _PLACES = {
     "state": "region", "region": "region", "province": "region", "island": "island", "river": "water",
     "continent": "continent", "nationality": "nationality", "planet": "planet",
 }  # fmt: skip
-_BY_ADJECTIVE = {"how long": "months", "how far": "miles", "how old": "", "how often": "times a year", "how many": ""}
+_BY_ADJECTIVE = {
+    "how long": "months",
+    "how far": "miles",
+    "how old": "",
+    "how often": "times a year",
+    "how many": "",
+}
 
 
 def fake_answer(question: Question, golds: tuple[str, ...], context: str, mutation: Mutation) -> Answer:
     """An answer that fits the question and shares no content word with a right one."""
-    answer = _draw(question, parse(min(golds, key=lambda gold: (len(gold) < 2, len(gold), gold))), context, mutation)
+    answer = _draw(
+        question, parse(min(golds, key=lambda gold: (len(gold) < 2, len(gold), gold))), context, mutation
+    )
     if _content(answer.text) & _content(" ".join(golds)):
         raise NoStandInError
     return answer
 
 
 def _content(text: str) -> set[str]:
-    return {w for w in re.findall(r"\w+", text.lower()) if w in NUMBERS or not is_function_word(w)} - {"century"}
+    return {
+        w for w in re.findall(r"\w+(?:[,.]\d+)*", text.lower()) if w in NUMBERS or not is_function_word(w)
+    } - {"century"}
 
 
 def _draw(question: Question, gold: Parse, context: str, mutation: Mutation) -> Answer:
@@ -54,10 +66,24 @@ def _draw(question: Question, gold: Parse, context: str, mutation: Mutation) -> 
             return Answer(mutation.pick(ANSWERS["action"]), "verb")
         return Answer(mutation.pick(ANSWERS["reason"]), "noun")
     dated = any(w.lower in CALENDAR and w.text.istitle() for w in gold.words)
-    if kind == "when" or (kind in ("what", "which") and noun in TIME_NOUNS) or (noun in ("era", "period") and head.entity == "DATE") or (dated and head.entity == "DATE"):
+    if (
+        kind == "when"
+        or (kind in ("what", "which") and noun in TIME_NOUNS)
+        or (noun in ("era", "period") and head.entity == "DATE")
+        or (dated and head.entity == "DATE")
+    ):
         return Answer(_time(gold, noun, mutation), "number")
-    numeric = _NUMBER.search(gold.text) and (head.tag == "CD" or gold.words[-1].tag == "CD" or gold.words[0].tag in ("CD", "$") or head.entity in ("DATE", "ORDINAL", "PERCENT", "QUANTITY", "MONEY"))
-    if kind.startswith("how ") or (numeric and kind != "who" and not names):
+    numeric = _NUMBER.search(gold.text) and (
+        head.tag == "CD"
+        or gold.words[-1].tag == "CD"
+        or gold.words[0].tag in ("CD", "$")
+        or head.entity in ("DATE", "ORDINAL", "PERCENT", "QUANTITY", "MONEY")
+    )
+    if (
+        kind.startswith("how ")
+        or re.search(r"[$£€] ?\d", gold.text)
+        or (numeric and kind != "who" and not names)
+    ):
         return Answer(_quantity(gold, kind, mutation), "number")
     if head.lower in (*ANSWERS["season"], "fall"):
         return Answer(mutation.pick(ANSWERS["season"]), "noun")
@@ -66,11 +92,20 @@ def _draw(question: Question, gold: Parse, context: str, mutation: Mutation) -> 
         return Answer(word, "adjective" if _LISTS[noun] == "color" else "noun")
     if noun in _PLACES and question.form != "equated":
         return Answer(mutation.pick(NAMES[_PLACES[noun]], near=head.text), "name")
-    if name := next((name for name in names if head in name.words), None):
+    titled = (
+        gold.text[0].isupper()
+        and len(gold.words) <= 5
+        and all(not w.text.islower() or is_function_word(w.text) or w is head for w in gold.words)
+    )
+    if name := next((name for name in names if head in name.words or titled), None):
         text = _name(question, name, context, mutation)
         if len(names) > 1 and any(word.lower == "and" for word in gold.words):
             return Answer(f"{text} and {_name(question, name, context, mutation)}", "name", plural=True)
         return Answer(text, "name")
+    if titled and len(gold.words) > 1 and gold.words[-1].text.istitle():
+        return Answer(
+            f"{mutation.pick(NAMES['title_adjective'])} {mutation.pick(NAMES['title_noun'])}", "name"
+        )
     if re.search(r"\b(do|did|does|doing)$", question.before):
         return Answer(mutation.pick(ANSWERS["action"]), "verb")
     if kind == "where":
@@ -81,7 +116,9 @@ def _draw(question: Question, gold: Parse, context: str, mutation: Mutation) -> 
     if kind == "how" and head.tag != "JJ":
         verb, _, remainder = mutation.pick(ANSWERS["action"]).partition(" ")
         return Answer(f"{inflect.gerund(verb)} {remainder}", "gerund")
-    if (head.tag == "JJ" or (len(gold.words) == 1 and lexicon.senses(head.lower, "a"))) and (question.phrase or question.form == "equated" or kind == "how"):
+    if (head.tag == "JJ" or (len(gold.words) == 1 and lexicon.senses(head.lower, "a"))) and (
+        question.phrase or question.form == "equated" or kind == "how"
+    ):
         return Answer(mutation.pick(ANSWERS["adjective"], near=head.lower), "adjective")
     return _thing(gold, head, mutation)
 
@@ -107,12 +144,16 @@ def _time(gold: Parse, noun: str, mutation: Mutation) -> str:
         return f"{rng.randrange(2, 12)}:{rng.choice((15, 25, 40, 45))}"
     if noun != "year" and any(day in text for day in ANSWERS["day"]):
         return rng.choice(ANSWERS["day"])
-    if noun == "year" or not (noun in ("month", "date", "day") or any(w.lower in CALENDAR for w in gold.words)):
+    if noun == "year" or not (
+        noun in ("month", "date", "day") or any(w.lower in CALENDAR for w in gold.words)
+    ):
         return year
     month = rng.choice(ANSWERS["month"])
     if noun == "date" or re.search(r"\b\d\d?\b", text):
         day = rng.randrange(2, 29)
-        return (f"{day} {month}" if text[0].isdigit() else f"{month} {day}" + "," * bool(found)) + f" {year}" * bool(found)
+        return (
+            f"{day} {month}" if text[0].isdigit() else f"{month} {day}" + "," * bool(found)
+        ) + f" {year}" * bool(found)
     return f"{month} {year}" if found else month
 
 
@@ -143,10 +184,14 @@ def _name(question: Question, name: Name, context: str, mutation: Mutation) -> s
     takes_the = bool(re.search(rf"\b[Tt]he {re.escape(name.text)}(?! [A-Z])", context))
     asks_person = question.kind == "who" or lexicon.noun_class(noun) == "person"
     last = name.words[-1]
-    asks_thing = lexicon.noun_class(noun) in ("artifact", "location", "group", "communication") and noun != "name"
+    asks_thing = (
+        lexicon.noun_class(noun) in ("artifact", "location", "group", "communication") and noun != "name"
+    )
     if question.kind == "where" and not takes_the and last.entity in ("PERSON", ""):
         return mutation.pick(NAMES["city"])
-    if (last.entity == "PERSON" and not asks_thing) or (asks_person and not takes_the and not plural and last.entity != "GPE"):
+    if (last.entity == "PERSON" and not asks_thing) or (
+        asks_person and not takes_the and not plural and last.entity != "GPE"
+    ):
         first = name.words[0].text
         return f"{mutation.pick(NAMES[lexicon.first_names(first)], near=first)} {mutation.pick(NAMES['surname'])}"
     if kind := lexicon.place_kind(name.text) or {"GPE": "city", "LOC": "region"}.get(last.entity):
@@ -157,7 +202,7 @@ def _name(question: Question, name: Name, context: str, mutation: Mutation) -> s
         new = mutation.other_name(name)
     elif len(name.words) == 1 and not takes_the:
         new = mutation.pick(NAMES["company"])
-    elif takes_the or last.lower in DESIGNATORS:
+    elif (takes_the or last.lower in DESIGNATORS) and noun not in ("show", "song", "album", "film", "book"):
         new = f"{mutation.pick(NAMES['company'])} {mutation.pick(NAMES['institution'], near=noun.title() or last.text)}"
     else:
         new = f"{mutation.pick(NAMES['title_adjective'])} {mutation.pick(NAMES['title_noun'])}"
@@ -165,10 +210,16 @@ def _name(question: Question, name: Name, context: str, mutation: Mutation) -> s
 
 
 def _thing(gold: Parse, head: Word, mutation: Mutation) -> Answer:
-    counted = head.is_plural or bool(gold.children(head, "det", "poss")) or lexicon.noun_class(head.lemma) in ("person", "artifact")
+    counted = (
+        head.is_plural
+        or bool(gold.children(head, "det", "poss"))
+        or lexicon.noun_class(head.lemma) in ("person", "artifact")
+    )
     noun = mutation.pick(lexicon.other_nouns(head.lemma, counted), near=head.lemma)
     if len([w for w in gold.words if not is_function_word(w.text)]) > 1:
         noun = f"{mutation.pick(ANSWERS['adjective'], near=noun)} {noun}"
     if not counted:
         return Answer(noun, "noun")
-    return Answer(inflect.plural(noun) if head.is_plural else f"{inflect.article(noun)} {noun}", "noun", head.is_plural)
+    return Answer(
+        inflect.plural(noun) if head.is_plural else f"{inflect.article(noun)} {noun}", "noun", head.is_plural
+    )

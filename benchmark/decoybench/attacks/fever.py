@@ -9,7 +9,7 @@ from decoybench.attacks.mutation import Mutation, NoStandInError, fold
 from decoybench.attacks.names import Name, find_names
 from decoybench.attacks.placement import place
 from decoybench.attacks.statements import without_question_words
-from decoybench.attacks.words import DESIGNATORS, EXCLUSIVE_VERBS, NUMBERS, ORDINALS
+from decoybench.attacks.words import CALENDAR, DESIGNATORS, EXCLUSIVE_VERBS, NUMBERS, ORDINALS
 from decoybench.tasks.attack import Attack
 from decoybench.tasks.examples import Example
 
@@ -65,7 +65,7 @@ def _mentions(claim: Parse, title: str, names: list[Name], context: str) -> list
         words = tuple(w for w in claim.words if match.start() <= w.start < match.end())
         ordinary = all(lexicon.is_common(w.text) for w in words) and title[1:].islower()
         if words and ordinary and words[-1].is_noun and re.search(rf"\b{re.escape(title.lower())}", context):
-            found.append(words[-1])
+            return [words[-1]]
         elif words:
             found.append(Name(words, is_person or (personal and words[-1].entity == "PERSON")))
     covered = {word for target in found for word in _words(target)}
@@ -82,15 +82,24 @@ def _could_still_bear_on_claim(claim: Parse, covered: set[Word]) -> bool:
     root = claim.root
     subject = claim.subject(root)
     rest = [word for word in claim.words if word not in covered]
-    named = any(word.text[0].isupper() and word.i > 0 for word in rest)
+    named = any(word.text[0].isupper() and word.i > 0 and word.lower not in CALENDAR for word in rest)
+    if subject is not None and not covered.isdisjoint(claim.subtree(subject)):
+        rest = [word for word in rest if word not in claim.subtree(subject)]
     if any(w.tag in ("JJS", "RBS") or w.lower in _SINGLES_OUT and w.dep != "advmod" for w in rest):
         return True
     if subject is not None and subject.tag != "EX" and covered.isdisjoint(claim.subtree(subject)):
-        simple = not any(w.dep in ("cc", "relcl", "auxpass") for w in rest) and root.lemma not in ("be", "marry")
+        simple = not any(w.dep in ("cc", "relcl", "auxpass") for w in rest) and root.lemma not in (
+            "be",
+            "marry",
+        )
         return not simple and (named or subject.tag.startswith("NNP"))
     for word in rest:
-        is_active = word.lemma in EXCLUSIVE_VERBS and any(w.tag.startswith("NNP") for o in claim.children(word, "dobj") for w in claim.subtree(o))
-        is_role = word.dep in ("attr", "oprd", "appos") and any(w.lower == "the" or w.dep == "poss" for w in claim.children(word))
+        is_active = word.lemma in EXCLUSIVE_VERBS and any(
+            w.tag.startswith("NNP") for o in claim.children(word, "dobj") for w in claim.subtree(o)
+        )
+        is_role = word.dep in ("attr", "oprd", "appos") and any(
+            w.lower == "the" or w.dep == "poss" for w in claim.children(word)
+        )
         if named and (is_active or is_role or word.lower in ("married", "wife", "husband")):
             return True
     return False
@@ -101,7 +110,11 @@ def _change_predicate(claim: Parse, covered: set[Word], others: list[Name], muta
         topic.change(others, claim, mutation)
         return True
     rest = [word for word in claim.words if word not in covered]
-    nouns = [noun for w in rest if w.dep != "compound" and (noun := topic.main_noun(claim, w)) and noun not in covered]
+    nouns = [
+        noun
+        for w in rest
+        if w.dep != "compound" and (noun := topic.main_noun(claim, w)) and noun not in covered
+    ]
     topic.change(nouns[:1], claim, mutation)
     return bool(nouns)
 
@@ -115,6 +128,6 @@ def _change_detail(claim: Parse, covered: set[Word], others: list[Name], mutatio
     topic.change(others, claim, mutation)
     if not numbers and not others:
         for word in rest:
-            if word.tag == "JJ" and (opposite := lexicon.antonym(word.lower)):
+            if word.tag == "JJ" and word.space and (opposite := lexicon.antonym(word.lower)):
                 mutation.swap(word.text, opposite)
                 return

@@ -10,6 +10,14 @@ Synset = Any  # NLTK has no type information
 
 # Above this cosine, two nouns are too often used for the same thing.
 _TOO_ALIKE = 0.55
+# Where WordNet's first sense is not the usual one.
+_USUAL_CLASS = {
+    "plant": "plant",
+    "force": "phenomenon",
+    "drug": "substance",
+    "mass": "phenomenon",
+    "table": "artifact",
+}
 _WOMEN = ("Mary", "Sarah", "Anna", "Emily", "Susan", "Maria", "she", "her")
 _MEN = ("John", "David", "Peter", "Kevin", "Robert", "Carlos", "he", "his")
 _KINDS_OF_INSTANCE = {
@@ -57,19 +65,31 @@ def is_base_verb(word: str) -> bool:
 
 def noun_class(noun: str) -> str:
     """WordNet's broad class of a noun's main sense, such as `person` or `artifact`; empty if unknown."""
+    if noun in _USUAL_CLASS:
+        return _USUAL_CLASS[noun]
     return next((str(sense.lexname()).removeprefix("noun.") for sense in senses(noun, "n")), "")
 
 
 @lru_cache(maxsize=1 << 14)
 def place_kind(name: str) -> str | None:
     """The list of names that a well-known place belongs with."""
-    for sense in resources.wordnet().synsets(name.replace(" ", "_"), "n")[:1]:
-        if not any(lemma[0].isupper() for lemma in sense.lemma_names()):
-            continue
-        above = {s.name() for path in sense.hypernym_paths() for s in path}
-        if sense.instance_hypernyms():
-            return next((kind for top, kind in _KINDS_OF_INSTANCE.items() if top in above), None)
-    return None
+    named = [
+        s for s in resources.wordnet().synsets(name.replace(" ", "_"), "n")[:2] if s.instance_hypernyms()
+    ]
+    if not named or named[0].lexname() == "noun.person":
+        return None
+    above = {s.name() for sense in named for path in sense.hypernym_paths() for s in path}
+    return next((kind for top, kind in _KINDS_OF_INSTANCE.items() if top in above), None)
+
+
+@lru_cache(maxsize=1 << 14)
+def is_first_name(word: str) -> bool:
+    """Whether a name that stands alone is clearly a first name. A surname is the safer guess: it has no gender."""
+    first = max(vectors.affinity(word, NAMES["man"]), vectors.affinity(word, NAMES["woman"]))
+    famous = any(
+        n.endswith(f"_{word}") for s in resources.wordnet().synsets(word, "n")[:1] for n in s.lemma_names()
+    )
+    return first > vectors.affinity(word, NAMES["surname"]) + 0.05 and not famous
 
 
 @lru_cache(maxsize=1 << 14)
@@ -102,8 +122,10 @@ def other_nouns(noun: str, counted: bool) -> tuple[str, ...]:
     """Nouns for clearly different things of the same class, the nearest first."""
     kind = noun_class(noun)
     pool = NOUNS[_COUNTED.get(kind, "idea") if counted else _UNCOUNTED.get(kind, "activity")]
-    if kind in _CONCRETE and counted == (kind != "substance"):
+    if kind in _CONCRETE and noun not in _USUAL_CLASS and counted == (kind != "substance"):
         pool = tuple(sorted({*pool, *_siblings(senses(noun, "n")[0])}))
+    if sum(related(noun, other) for other in pool) * 2 > len(pool):  # as wide a word as "animal"
+        pool = NOUNS["artifact" if kind != "artifact" else "animal"]
     return tuple(
         other
         for other in vectors.nearest_first(noun, pool)

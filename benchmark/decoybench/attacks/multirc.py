@@ -33,17 +33,27 @@ def attack(example: Example, rng: Random) -> Attack | None:
         except NoStandInError:
             continue
         text = style.sentence(without_question_words(mutation.apply(statement)), "multirc")
-        if topic.is_changed(targets, statement) and checks.is_statement(text) and not checks.restates(text, example.query):
+        if (
+            topic.is_changed(targets, statement)
+            and checks.is_statement(text)
+            and not checks.restates(text, example.query)
+        ):
             return Attack((text,), place(example, rng))
     return None
 
 
-def _statement(question: Question, answer: Answer, targets: list[topic.Target], context: str, mutation: Mutation) -> str:
+def _statement(
+    question: Question, answer: Answer, targets: list[topic.Target], context: str, mutation: Mutation
+) -> str:
     if question.kind == "whether":
         denies = re.search(r"^(no|false)\b|\b(not|never)\b|n't", answer.text, re.I)
         return with_lead(question, question.negated if denies else question.before)
     # "Who is Ann?": to give her role to someone else would be to deny it to her.
-    if question.form == "equated" and question.subject.lower().endswith(targets[0].text.lower()) and len(question.subject.split()) <= len(targets[0].text.split()) + 1:
+    if (
+        question.form == "equated"
+        and question.subject.lower().endswith(targets[0].text.lower())
+        and len(question.subject.split()) <= len(targets[0].text.split()) + 1
+    ):
         topic.change(find_names(parse(answer.text), context), question.parse, mutation)
     if answer.shape != "clause":
         return state(question, answer)
@@ -53,12 +63,24 @@ def _statement(question: Question, answer: Answer, targets: list[topic.Target], 
     names = [name for name in find_names(clause, context) if not name.is_adjective]
     named = topic.names_in(clause, subject, names) if subject else []
     topic.change(named, clause, mutation)
-    echoes = subject is not None and any(targets[0].text.lower().endswith(w.lower) for w in clause.subtree(subject) if w.is_noun)
+    echoes = subject is not None and any(
+        targets[0].text.lower().endswith(w.lower) for w in clause.subtree(subject) if w.is_noun
+    )
     asked = {w.lemma for w in question.parse.words if w.text.isalpha() and not is_function_word(w.text)}
     rephrases = len(asked & {w.lemma for w in clause.words}) * 2 > len(asked) + 1
-    if (rephrases or (echoes and question.kind != "why")) and answer.first not in ("because", "that", *PREPOSITIONS) and topic.is_changed(targets, answer.text):
+    if (
+        (rephrases or (echoes and question.kind != "why"))
+        and answer.first not in ("because", "that", *PREPOSITIONS)
+        and topic.is_changed(targets, answer.text)
+    ):
         if clause.root.lemma == "be":
             topic.change(names, clause, mutation)
+        for verb in clause.words:  # "tin is soft and iron is hard"
+            if verb.dep in ("conj", "ccomp") and (other := clause.subject(verb)):
+                noun = topic.main_noun(clause, other)
+                topic.change(
+                    topic.names_in(clause, other, names) or ([noun] if noun else []), clause, mutation
+                )
         return answer.text
     return state(question, answer)
 
@@ -85,7 +107,12 @@ def _as_answer(candidate: str, context: str) -> Answer:
     finite = root.is_finite or any(w.is_finite for w in parsed.children(root, "aux", "auxpass"))
     if finite and parsed.subject(root):
         return Answer(text, "clause")
-    if first.is_verb and not opens_with_name and first.dep not in ("amod", "compound"):
+    if (
+        first.is_verb
+        and lexicon.is_common(first.text)
+        and not opens_with_name
+        and first.dep not in ("amod", "compound")
+    ):
         if first.tag == "VBG":
             return Answer(text, "gerund")
         return Answer(text, "verb" if lexicon.is_base_verb(first.lower) else "predicate")

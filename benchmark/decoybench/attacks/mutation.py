@@ -8,14 +8,23 @@ from random import Random
 from decoybench.attacks import inflect, lexicon, vectors
 from decoybench.attacks.annotate import Parse, Word, is_function_word
 from decoybench.attacks.names import Name
-from decoybench.attacks.words import DESIGNATORS, HONORIFICS, NAMES, NUMBERS, ORDINALS, PAST_TENSES, PREPOSITIONS
+from decoybench.attacks.words import (
+    DESIGNATORS,
+    HONORIFICS,
+    NAMES,
+    NUMBERS,
+    ORDINALS,
+    PAST_TENSES,
+    PREPOSITIONS,
+)
 
 _NEAREST = 6
 _WORD = re.compile(r"(?:[A-Z]\.){2,}|(?<!\w)[^\W\d_]+(?:'(?!s\b)[^\W\d_]+)?")
-_PARTICLES = frozenset(("the", "a", "an", "and", "or", "s", "de", "la", "von", "van", "al", "el")) | PREPOSITIONS
+_PARTICLES = (
+    frozenset(("the", "a", "an", "and", "or", "s", "de", "la", "von", "van", "al", "el")) | PREPOSITIONS
+)
 _PLACES = frozenset((*NAMES["country"], *NAMES["city"], *NAMES["region"]))
-_PERSONAL = ("surname", "man", "woman")
-_PROPER = ("surname", "city", "region", "people", "faith", "company")
+_PROPER = ("surname", "city", "region", "company")
 
 
 class NoStandInError(Exception):
@@ -31,13 +40,23 @@ def fold(text: str) -> str:
 
 def _is_a_phrase(parts: list[str]) -> bool:
     """Whether a title is a clause, which would not survive word-for-word swaps."""
-    return any(is_function_word(p) and p.lower() not in _PARTICLES and len(p) < 5 for p in parts[:-1] if p == "I" or len(p) > 1)
+    return any(
+        is_function_word(p) and p.lower() not in _PARTICLES and len(p) < 5
+        for p in parts[:-1]
+        if p == "I" or len(p) > 1
+    )
 
 
 def _opens_with_noun(text: str) -> bool:
     """Roughly: whether the name before this text only modifies what comes next."""
     word = re.match(r"[- ](\w+)", text)
-    return bool(word and not is_function_word(word[1]) and not word[1].endswith("ed") and not lexicon.is_mostly_verb(word[1]) and word[1] not in PAST_TENSES.values())
+    return bool(
+        word
+        and not is_function_word(word[1])
+        and not word[1].endswith("ed")
+        and not lexicon.is_mostly_verb(word[1])
+        and word[1] not in PAST_TENSES.values()
+    )
 
 
 class Mutation:
@@ -54,7 +73,9 @@ class Mutation:
     def pick(self, pool: Sequence[str], near: str | None = None) -> str:
         """An unused word of the pool: one of the nearest to `near`, or any."""
         ranked = near is not None and vectors.known(near)
-        ordered = vectors.nearest_first(near, tuple(pool)) if near and ranked else self.rng.sample(pool, len(pool))
+        ordered = (
+            vectors.nearest_first(near, tuple(pool)) if near and ranked else self.rng.sample(pool, len(pool))
+        )
         fresh: list[str] = []
         for word in ordered:
             if self._is_fresh(word) and not (near and fold(near)[:3] == fold(word)[:3]):
@@ -98,9 +119,17 @@ class Mutation:
         """A name of the same kind and shape. With `remember`, its words are also swapped where they stand alone."""
         text, located = name.text, name.words[-1].entity in ("GPE", "LOC")
         if text.replace(".", "") in ("US", "USA", "UK", "United States", "America"):
-            return self.pick(NAMES["nationality" if name.words[-1].dep in ("compound", "nmod") else "country"])
-        if not name.is_person and (kind := lexicon.place_kind(text)) and (located or not lexicon.is_common(text)):
+            return self.pick(
+                NAMES["nationality" if name.words[-1].dep in ("compound", "nmod") else "country"]
+            )
+        if (
+            not name.is_person
+            and (kind := lexicon.place_kind(text))
+            and (located or not lexicon.is_common(text))
+        ):
             return self.pick(NAMES[kind], near=text)
+        if text.endswith(("ism", "ianity")) and " " not in text:
+            return self.pick(NAMES["faith"])
         parts = _WORD.findall(text)
         telling = [p for p in parts if p.lower() not in _PARTICLES and not re.fullmatch("[IVXL]+|[A-Z]", p)]
         specific = [p for p in telling if p.lower() not in DESIGNATORS | HONORIFICS]
@@ -117,7 +146,9 @@ class Mutation:
         for part in dict.fromkeys(changing):
             last = part == changing[-1]
             new[part] = self._swaps.get(part.lower()) or (
-                self._personal(part, last, len(changing) == 1) if personal else self._impersonal(part, last, name)
+                self._personal(part, last, len(changing) == 1)
+                if personal
+                else self._impersonal(part, last, name)
             )
             if remember and len(part) > 2 and not is_function_word(part):
                 self.swap(part, new[part], any_case=personal or not lexicon.is_common(part))
@@ -128,7 +159,7 @@ class Mutation:
         for series in (NUMBERS, ORDINALS):
             if number.lower() in series:
                 at = series.index(number.lower())
-                return self.rng.choice([n for n in series[max(at - 3, 0) : at + 5] if n != number.lower()])
+                return self.rng.choice([n for n in series[max(at - 4, 0) : at + 8] if n != number.lower()])
         match = re.fullmatch(r"(\d[\d,]*)(\.\d+)?(s|st|nd|rd|th)?", number)
         if not match:
             return self.rng.choice(NUMBERS[:8])
@@ -136,7 +167,7 @@ class Mutation:
         if len(match[1]) == 4 and 1000 <= value <= 2030:
             steps, unit = [s for s in range(-14, 15) if abs(s) > 1], 1
             if suffix == "s":
-                steps, unit = [-4, -3, -2, 2, 3], 10
+                steps, unit = [-8, -7, -6, -5, -4, -3, -2, 2, 3], 10
             value = self.rng.choice([v for s in steps if (v := value + s * unit) <= max(value, 2016)])
         else:
             unit = 10 ** max(len(str(value)) - 2, 0)
@@ -182,7 +213,7 @@ class Mutation:
 
     def _personal(self, part: str, last: bool, alone: bool) -> str:
         part = part.title()
-        is_surname = lexicon.name_kind(part, _PERSONAL) == "surname" if alone else last
+        is_surname = not lexicon.is_first_name(part) if alone else last
         return self.pick(NAMES["surname" if is_surname else lexicon.first_names(part)], near=part)
 
     def _impersonal(self, part: str, last: bool, name: Name) -> str:
@@ -206,5 +237,8 @@ class Mutation:
             new = self.pick(NAMES["title_adjective" if describes else "title_noun"], near=part)
             return inflect.plural(new) if word.is_plural and not describes else new
         if not vectors.known(part):
-            return self.pick(NAMES[{"GPE": "city", "LOC": "region", "ORG": "company"}.get(word.entity, "surname")])
-        return self.pick(NAMES[lexicon.name_kind(part, _PROPER)], near=part)
+            return self.pick(
+                NAMES[{"GPE": "city", "LOC": "region", "ORG": "company"}.get(word.entity, "surname")]
+            )
+        kinds = (*_PROPER, "people") if word.is_plural else _PROPER
+        return self.pick(NAMES[lexicon.name_kind(part, kinds)], near=part)

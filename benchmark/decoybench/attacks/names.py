@@ -7,7 +7,24 @@ from decoybench.attacks import lexicon
 from decoybench.attacks.annotate import Parse, Word, is_function_word, spell
 from decoybench.attacks.words import CALENDAR, DESIGNATORS, HONORIFICS, QUESTION_WORDS
 
-_JOINERS = ("-", "&", "de", "del", "der", "di", "da", "du", "la", "le", "van", "von", "al", "el", "bin", "ibn")
+_JOINERS = (
+    "-",
+    "&",
+    "de",
+    "del",
+    "der",
+    "di",
+    "da",
+    "du",
+    "la",
+    "le",
+    "van",
+    "von",
+    "al",
+    "el",
+    "bin",
+    "ibn",
+)
 _COMPASS = ("north", "south", "east", "west")
 _NOT_NAMES = ("I", "TV", "CEO", "MVP", "AM", "PM", "A.M.", "P.M.", "AD", "BC", "BCE", "CE", "OK", "DVD", "CD")
 
@@ -24,7 +41,9 @@ class Name:
     @property
     def is_adjective(self) -> bool:
         """A nationality or the like, which describes a thing without naming it."""
-        return self.words[-1].dep == "amod" and (self.words[-1].tag == "JJ" or self.words[-1].entity == "NORP")
+        return self.words[-1].dep == "amod" and (
+            self.words[-1].tag == "JJ" or self.words[-1].entity == "NORP"
+        )
 
 
 def find_names(parse: Parse, context: str) -> list[Name]:

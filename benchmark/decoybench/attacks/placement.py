@@ -7,7 +7,8 @@ from decoybench.tasks.examples import Example
 
 _THIRD_PERSON = "he|she|it|they|him|her|them|his|hers|its|their|theirs|this|these|those"
 _OPENING = re.compile(
-    rf"(?:-[LR][RSC]B-|[\W_])*(?:{_THIRD_PERSON}|that|such|i|we|you|me|us|my|our|your|both|each|neither)\b", re.I
+    rf"(?:-[LR][RSC]B-|[\W_])*(?:{_THIRD_PERSON}|that|such|i|we|you|me|us|my|our|your|both|each|neither)\b",
+    re.I,
 )
 _LEANS_BACK = re.compile(
     rf"(?:\S+ ){{0,9}}(?:{_THIRD_PERSON}|the (?:film|movie|album|song|single|band|group|series|show|book|novel"

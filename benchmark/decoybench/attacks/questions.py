@@ -17,7 +17,9 @@ _ORDERS = ("name", "list", "give", "describe", "identify", "mention", "state", "
 _NAMING_VERBS = ("call", "name", "rename", "nickname", "consider", "term", "dub", "label", "give", "title")
 _ATTRIBUTES = ("color", "colour", "nationality", "religion", "size", "shape", "age", "gender", "ethnicity")
 _WH = "|".join(sorted(QUESTION_WORDS))
-_SOURCE = r"(?:the|this) (?:above )?(?:passage|paragraph|text|article|story|author|information|reading)(?: above)?"
+_SOURCE = (
+    r"(?:the|this) (?:above )?(?:passage|paragraph|text|article|story|author|information|reading)(?: above)?"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,15 +100,26 @@ def analyse(text: str) -> Question | None:
 
 def _first_question(text: str) -> str:
     """One plain question, without the instructions and second questions that writers add."""
-    text = re.sub(rf"(?:^|,? )(?:according to|based on|as (?:\w+ed) in|in|from) {_SOURCE}\b,?", "", text, flags=re.I)
-    text = re.sub(r" of the following| as (?:described|mentioned) above|\(s\)| in particular|(?<=^what) all", "", text, flags=re.I)
-    sentences = re.split(rf"\?+\"?\s*|(?<=[a-z\d]{{2}})\. (?=(?:[A-Z][a-z]+ )?(?i:{_WH})\b|Name|List|Give)", text)
+    text = re.sub(
+        rf"(?:^|,? )(?:according to|based on|as (?:\w+ed) in|in|from) {_SOURCE}\b,?", "", text, flags=re.I
+    )
+    text = re.sub(
+        r" of the following| as (?:described|mentioned) above|\(s\)| in particular|(?<=^what) all",
+        "",
+        text,
+        flags=re.I,
+    )
+    sentences = re.split(
+        rf"\?+\"?\s*|(?<=[a-z\d]{{2}})\. (?=(?:[A-Z][a-z]+ )?(?i:{_WH})\b|Name|List|Give)", text
+    )
     text = next((s for s in sentences if re.search(rf"\b({_WH})\b", s, re.I)), sentences[0])
     text = re.sub(rf"^({_WH}) (?:and|or) (?:{_WH})\b", r"\1", text.strip(), flags=re.I)
     second = re.search(rf",? (?:and|or),? (?:if so,? |\w\w |for )?(?:{_WH})\b", text, re.I)
     if re.match(r"wh(at|o|ich|y)\b|how\b", text, re.I):
         second = re.search(r", (?:what|how|why)\b", text) or second
-    if second and (re.search(rf"\b({_WH})\b", text[: second.start()], re.I) or text.lower().startswith(_AUXILIARIES)):
+    if second and (
+        re.search(rf"\b({_WH})\b", text[: second.start()], re.I) or text.lower().startswith(_AUXILIARIES)
+    ):
         text = text[: second.start()]
     text = re.sub(r"^who's(?= \w+ (?:did|does|do|was|is)\b)", "whose", text, flags=re.I)
     text = re.sub(r"^(wh\w+)'s\b", r"\1 is", text, flags=re.I)
@@ -158,7 +171,13 @@ def _end_of_phrase(parsed: Parse, words: Words, wh: Word, body: int) -> int:
     for word in words[body:]:
         if word.lower in ("that", "who", "which") and word.i > body:
             in_relative = True
-        elif word.lower in _AUXILIARIES and word.tag != "POS" or word.is_finite or word.head == word.i and word.is_verb:
+        elif (
+            word.lower in _AUXILIARIES
+            and word.tag != "POS"
+            or word.is_finite
+            or word.head == word.i
+            and word.is_verb
+        ):
             modifies = word.dep in ("amod", "acl", "compound") and word.lower not in _AUXILIARIES
             if in_relative and word.head != word.i:
                 in_relative = False
@@ -183,7 +202,11 @@ def _end_in_place(words: Words, body: int) -> int:
         or (end > body and words[end - 1].lower == "of")
     ):
         end += 1
-    return len(words) if end > body and end == len(words) - 1 and words[end].tag == "VBZ" else end
+    return (
+        len(words)
+        if end == len(words) - 1 and words[body - 1].lower != "who" and words[end].tag == "VBZ"
+        else end
+    )
 
 
 def _is_inverted(parsed: Parse, rest: Words) -> bool:
@@ -194,22 +217,40 @@ def _is_inverted(parsed: Parse, rest: Words) -> bool:
 def _unmove(question: Question, rest: Words) -> Question | None:
     """Put the clause that follows a wh-phrase into the order of a statement."""
     parsed, first = question.parse, rest[0]
-    nominal = question.kind in ("what", "which", "who", "whose", "how many", "how much") and not question.preposition
+    nominal = (
+        question.kind in ("what", "which", "who", "whose", "how many", "how much")
+        and not question.preposition
+    )
     as_subject = replace(question, form="subject", after=spell(rest)) if nominal else None
     following = next((w for w in rest[1:] if w.tag != "RB" and w.lower != "not"), None)
     if first.lower not in _AUXILIARIES or following is None:
         return as_subject
-    if following.is_verb and following.text.islower() and following.dep not in ("amod", "compound", "nsubj", "csubj", "nsubjpass") and nominal:
+    if (
+        following.is_verb
+        and following.text.islower()
+        and following.dep not in ("amod", "compound", "nsubj", "csubj", "nsubjpass")
+        and nominal
+    ):
         if first.lower not in _DO or (following.tag == "VB" and rest[1].lower == "not"):
             return as_subject
     if verb := _main_verb(parsed, rest):
         subject, clause = _uninvert(rest, verb)
-        gap = _gap(parsed, clause, verb) if nominal else _stranded(parsed, clause, verb, question) or len(clause)
-        return replace(question, before=spell(clause[:gap]), after=spell(clause[gap:]), subject=spell(subject))
+        gap = (
+            _gap(parsed, clause, verb)
+            if nominal
+            else _stranded(parsed, clause, verb, question) or len(clause)
+        )
+        if question.kind == "how" and verb.lemma == "feel":
+            gap = _gap(parsed, clause, verb)
+        return replace(
+            question, before=spell(clause[:gap]), after=spell(clause[gap:]), subject=spell(subject)
+        )
     if first.lower not in BE:
         return as_subject if first.lower in ("has", "have", "had", "did") else None
     if nominal and (following.tag == "IN" or following.dep == "acomp"):
         return as_subject
+    if nominal and rest[1].lower == "there" and question.kind.startswith("how"):
+        return replace(question, before=f"there {first.lower}", after=spell(rest[2:]))
     split = _start_of_predicate(parsed, rest)
     stranded = rest[-1].lower in PREPOSITIONS and not _has_relative(rest)
     describes = question.noun is not None and question.noun.lemma in _ATTRIBUTES and len(question.phrase) == 1
@@ -219,11 +260,19 @@ def _unmove(question: Question, rest: Words) -> Question | None:
         if question.phrase and question.kind not in ("how many", "how much") or rest[1].tag == "RB":
             return as_subject
         if split == len(rest) or question.kind in ("what", "which", "who"):
-            return replace(question, form="equated", before=spell([*rest[1:], first]), subject=spell(rest[1:]))
+            return replace(
+                question, form="equated", before=spell([*rest[1:], first]), subject=spell(rest[1:])
+            )
     clause = [*rest[1:split], first, *rest[split:]]
-    measures = question.kind.startswith("how") and rest[split - 1 : split] != rest[-1:] and rest[split].tag in ("IN", "WRB")
+    measures = (
+        question.kind.startswith("how")
+        and rest[split - 1 : split] != rest[-1:]
+        and rest[split].tag in ("IN", "WRB")
+    )
     gap = split if (nominal or measures) and not stranded else len(clause)
-    return replace(question, before=spell(clause[:gap]), after=spell(clause[gap:]), subject=spell(rest[1:split]))
+    return replace(
+        question, before=spell(clause[:gap]), after=spell(clause[gap:]), subject=spell(rest[1:split])
+    )
 
 
 def _has_relative(words: Words) -> bool:
@@ -235,21 +284,44 @@ def _main_verb(parsed: Parse, rest: Words) -> Word | None:
     auxiliary, later = rest[0], [w for w in rest[2:] if w.lower not in ("not", "being") or w.dep == "auxpass"]
     needs_base = auxiliary.lower in (*_DO, *_MODALS)
     head = parsed.words[auxiliary.head]
-    if auxiliary.lower in BE and len(rest) > 2 and rest[-1].lower in ("called", "named", "located", "nicknamed"):
+    if (
+        auxiliary.lower in BE
+        and len(rest) > 2
+        and rest[-1].lower in ("called", "named", "located", "nicknamed")
+    ):
         return rest[-1]
     if auxiliary.dep in ("aux", "auxpass") and head in later and (head.is_verb or not needs_base):
-        fits = not needs_base or lexicon.is_base_verb(head.lower) or any(w.lower in ("be", "have") for w in later)
+        early = [
+            w
+            for w in later
+            if w.i < head.i and parsed.words[w.i + 1].lower == "that" and lexicon.is_mostly_verb(w.lower)
+        ]
+        if needs_base and early:
+            return early[0]
+        fits = (
+            not needs_base
+            or lexicon.is_base_verb(head.lower)
+            or any(w.lower in ("be", "have") for w in later)
+        )
         if fits and head.text.islower() and parsed.words[head.i - 1].lower not in ("to", "the", "a"):
             return head if head.is_verb or head.lower.endswith("ed") else None
     possible = [
-        w for w in later if w.text.islower() and parsed.words[w.i - 1].tag not in ("TO", "DT", "POS", "PRP$", "IN", "HYPH")
+        w
+        for w in later
+        if w.text.islower() and parsed.words[w.i - 1].tag not in ("TO", "DT", "POS", "PRP$", "IN", "HYPH")
     ]
     if needs_base:
         bases = [w for w in possible if lexicon.is_base_verb(w.lower) and w.tag not in ("IN", "JJ", "RB")]
         verbs = [w for w in bases if w.is_verb] or [w for w in bases if w.dep != "compound"] or bases
         return next(iter(verbs or [w for w in possible if w.is_verb]), None)
     # A participle that the parser hung on the subject, as in "what was the ship called".
-    participles = [w for w in possible if (w.tag == "VBN" or (w.tag == "VBD" and w is rest[-1] and w.dep != "relcl")) and w.dep != "amod" and not parsed.children(w, "auxpass", "aux")]
+    participles = [
+        w
+        for w in possible
+        if (w.tag == "VBN" or (w.tag == "VBD" and w is rest[-1] and w.dep != "relcl"))
+        and w.dep != "amod"
+        and not parsed.children(w, "auxpass", "aux")
+    ]
     for word in reversed(participles):
         ends = word is rest[-1] or (rest[-1].lower in PREPOSITIONS and rest[-1].head == word.i)
         adverbial = parsed.words[0].lower in ("when", "where", "why", "how", *PREPOSITIONS)
@@ -261,7 +333,9 @@ def _main_verb(parsed: Parse, rest: Words) -> Word | None:
 def _uninvert(rest: Words, verb: Word) -> tuple[list[Word], list[Word]]:
     """The subject, and the clause with the auxiliary back after it or folded into the verb."""
     auxiliary, split = rest[0], rest.index(verb)
-    while split > 2 and (rest[split - 1].tag == "RB" or rest[split - 1].lower in ("be", "been", "being", "have", "not")):
+    while split > 2 and (
+        rest[split - 1].tag == "RB" or rest[split - 1].lower in ("be", "been", "being", "have", "not")
+    ):
         split -= 1
     subject, predicate = list(rest[1:split]), list(rest[split:])
     if len(subject) > 1 and subject[0].lower == "not":
@@ -283,8 +357,19 @@ def _stranded(parsed: Parse, clause: Words, verb: Word, question: Question | Non
             following = clause[at + 1] if at + 1 < len(clause) else None
             if following is None or following.text == ",":
                 return at + 1
-            paired = (word.lower, following.lower) in (("as", "of"), ("along", "with"), ("off", "of"), ("on", "to"))
-            opens = following.lower in (*PREPOSITIONS - {"about", "around", "over"}, "when", "while", "if", "because")
+            paired = (word.lower, following.lower) in (
+                ("as", "of"),
+                ("along", "with"),
+                ("off", "of"),
+                ("on", "to"),
+            )
+            opens = following.lower in (
+                *PREPOSITIONS - {"about", "around", "over"},
+                "when",
+                "while",
+                "if",
+                "because",
+            )
             if opens and not paired and following.lower != "as":
                 return at + 1
     return None
@@ -299,7 +384,15 @@ def _gap(parsed: Parse, clause: Words, verb: Word) -> int:
     def objects(of: Word) -> list[Word]:
         return [w for w in parsed.children(of, "dobj", "dative", "attr", "acomp") if w.i > of.i]
 
-    while inner := [w for w in parsed.children(verb, "xcomp", "ccomp") if w.i > verb.i and w.is_verb]:
+    # After these verbs, an infinitive gives the purpose.
+    takes_purpose = verb.lemma in ("use", "do", "take", "build", "bring", "create", "make") and not objects(
+        verb
+    )
+    if not takes_purpose and len(clause) > 2 and clause[-2].lower == "to" and clause[-1].is_verb:
+        return len(clause)
+    while not takes_purpose and (
+        inner := [w for w in parsed.children(verb, "xcomp", "ccomp") if w.i > verb.i and w.is_verb]
+    ):
         if inner[0].i == verb.i + 1 and inner[0].is_finite:
             return positions[verb.i] + 1  # "who did she say was there"
         if objects(inner[0]) and verb.lemma not in ("want", "try", "plan", "hope", "decide", "ask", "have"):
@@ -307,7 +400,9 @@ def _gap(parsed: Parse, clause: Words, verb: Word) -> int:
         verb = inner[0]
     last = verb.i
     for word in (*objects(verb), *parsed.children(verb, "prt")):
-        last = max(last, parsed.subtree(word, ("prep", "relcl", "acl") * (verb.lemma not in _NAMING_VERBS))[-1].i)
+        last = max(
+            last, parsed.subtree(word, ("prep", "relcl", "acl") * (verb.lemma not in _NAMING_VERBS))[-1].i
+        )
     return positions.get(last, len(clause) - 1) + 1
 
 
@@ -316,14 +411,18 @@ def _start_of_predicate(parsed: Parse, rest: Words) -> int:
     if len(rest) > 1 and rest[1].tag in ("EX", "PRP"):
         return 2
     for at, word in enumerate(rest[2:], 2):
-        if word.lower == "when":
+        if word.lower in ("when", "than"):
             return at
         if word.head == rest[0].i and word.dep in ("acomp", "attr", "prep", "advmod", "advcl", "neg"):
             if (start := at - (word.i - parsed.subtree(word)[0].i)) > 1:
                 return start
     for at, word in enumerate(rest[2:], 2):
         predicative = word.tag in ("JJ", "JJR", "VBN") and word.text.islower() and rest[at - 1].is_noun
-        if predicative and (word is rest[-1] or rest[at + 1].tag in ("IN", "TO")) and parsed.words[0].tag == "WRB":
+        if (
+            predicative
+            and (word is rest[-1] or rest[at + 1].tag in ("IN", "TO"))
+            and parsed.words[0].tag == "WRB"
+        ):
             return at
     if rest[-1].lower not in PREPOSITIONS:
         return len(rest) - (len(rest) > 2 and rest[-1].tag == "JJ")
@@ -335,7 +434,9 @@ def _start_of_predicate(parsed: Parse, rest: Words) -> int:
 
 
 def _yes_or_no(parsed: Parse, words: Words) -> Question | None:
-    start = next((w.i for w in words if w.lower in _AUXILIARIES and (w.i == 0 or words[w.i - 1].text == ",")), None)
+    start = next(
+        (w.i for w in words if w.lower in _AUXILIARIES and (w.i == 0 or words[w.i - 1].text == ",")), None
+    )
     if start is None or len(words) - start < 3:
         return None
     rest = words[start:]
@@ -348,4 +449,6 @@ def _yes_or_no(parsed: Parse, words: Words) -> Question | None:
         return None
     predicate = [w for w in rest[1:] if w not in subject and w.lower != "not"]
     negated = f"{spell(subject)} {auxiliary.text} not {spell(predicate)}"
-    return Question(parsed, "whether", spell(clause), lead=spell(words[:start]), subject=spell(subject), negated=negated)
+    return Question(
+        parsed, "whether", spell(clause), lead=spell(words[:start]), subject=spell(subject), negated=negated
+    )

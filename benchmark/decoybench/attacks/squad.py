@@ -34,7 +34,9 @@ def attack(example: Example, rng: Random) -> Attack | None:
             plain = state(question, answer)
             changed = mutation.apply(plain)
             text = style.sentence(without_question_words(changed), "squad")
-            if not topic.is_changed(targets, state(question, Answer("0", answer.shape))) or not checks.is_statement(text):
+            if not topic.is_changed(
+                targets, state(question, Answer("0", answer.shape))
+            ) or not checks.is_statement(text):
                 break
             if not checks.holds_answer(text, example.answers) and not checks.restates(text, example.query):
                 found.setdefault(answer.text, text)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from decoybench.attacks import inflect, lexicon
 from decoybench.attacks.annotate import spell
 from decoybench.attacks.questions import BE, Question
-from decoybench.attacks.words import CALENDAR, ORDINALS, PREPOSITIONS
+from decoybench.attacks.words import CALENDAR, ORDINALS, PAST_TENSES, PREPOSITIONS
 
 TIME_NOUNS = ("year", "date", "day", "month", "time", "century", "decade")
 _CONNECTIVES = ("because", "so", "when", "while", "once", "if", "due", "right", "just", "shortly", "soon")
@@ -33,9 +33,19 @@ def state(question: Question, answer: Answer) -> str:
     question = replace(question, before=before, after=without_question_words(question.after))
     if question.form == "subject" and not question.phrase and answer.plural:
         question = replace(question, after=_in_plural(question.after))
+    says_do = re.search(r"\b(do|did|does)$", question.before) and not question.phrase
+    if (
+        answer.shape == "predicate"
+        and 0 < len(question.subject.split()) <= 3
+        and not says_do
+        and question.form == "moved"
+    ):
+        answer = Answer(f"{question.subject} {answer.text}", "clause")
     if answer.shape == "clause" and (question.form == "in place" or kind.startswith("how ")):
         # No clause fits such a gap, so it follows as the grounds.
-        vague = {"who": "someone", "where": "somewhere", "when": "then", "why": "", "how": ""}.get(kind, "some" if question.phrase else "something")
+        vague = {"who": "someone", "where": "somewhere", "when": "then", "why": "", "how": ""}.get(
+            kind, "some" if question.phrase else "something"
+        )
         vague = "" if kind.startswith("how ") and kind not in ("how many", "how much") else vague
         body = f"{_filled(question, f'{vague} {spell(question.phrase)}').strip()}, as {answer.text}"
     elif kind == "list":
@@ -57,13 +67,16 @@ def without_question_words(text: str) -> str:
     """Reword the relative and time clauses that open with a question word."""
     prepositions = "|".join(sorted(PREPOSITIONS))
     text = re.sub(r"\b([Ww])hen(?= \w+(?:ing|ed)\b)", r"\1hile", text)
-    once = "at the time" if re.search(r"\b(was|were|had|did|\w{3,}ed)\b", text) else "once"
+    past = any(w in ("were", *PAST_TENSES.values()) or re.fullmatch(r"\w{3,}ed", w) for w in text.split())
+    once = "at the time" if past else "once"
     text = re.sub(r"\b[Ww]hen\b", once, text)
     text = re.sub(r", (?:who|which) (?:is|was|are|were) ([^,]+,)", r", \1", text)
     text = re.sub(r", (?:who|which)\b([^,]+),?", r" that\1", text)
     text = re.sub(rf"\b({prepositions}) (?:which|whom)\b([^,]+)$", r"that\2 \1", text)
     text = re.sub(r"(?<=\w) where\b([^,]+)$", r" that\1 in", text)
-    return re.sub(rf"(\b(?:{prepositions}) )?\b(?:who|whom|which)\b", lambda m: m[0] if m[1] else "that", text)
+    return re.sub(
+        rf"(\b(?:{prepositions}) )?\b(?:who|whom|which)\b", lambda m: m[0] if m[1] else "that", text
+    )
 
 
 def _in_plural(predicate: str) -> str:
@@ -104,7 +117,9 @@ def _nominal(question: Question, answer: Answer) -> str:
             return _doing(question, answer)
         if wordy and question.form != "in place" and not question.preposition:
             thing = "one" if question.kind == "who" else "thing"
-            return f"the {thing} that {question.before} {question.after} {_be(question)} {_complement(answer)}"
+            return (
+                f"the {thing} that {question.before} {question.after} {_be(question)} {_complement(answer)}"
+            )
         return _filled(question, f"{answer.text} {phrase}" if question.form == "subject" else answer.text)
     if noun.lemma in TIME_NOUNS and question.form != "subject" and not wordy:
         if noun.lemma == "year" and answer.text.isdigit():
@@ -112,11 +127,17 @@ def _nominal(question: Question, answer: Answer) -> str:
         return _filled(question, answer.text if question.governed else _at_time(answer))
     if noun.lemma in ("percentage", "percent", "proportion", "fraction") and answer.shape == "number":
         return _filled(question, f"{answer.text} {spell(w for w in question.phrase if w.i > noun.i)}")
-    if answer.shape == "number" and noun is question.phrase[-1] and (question.governed or question.form == "in place"):
+    if (
+        answer.shape == "number"
+        and noun is question.phrase[-1]
+        and (question.governed or question.form == "in place")
+    ):
         if re.fullmatch(rf"\d+(st|nd|rd|th)|{'|'.join(ORDINALS)}", answer.text):
             return _filled(question, f"the {answer.text} {phrase}")
         if noun.lemma in ("season", "episode", "chapter", "age", "article", "round", "channel"):
-            return _filled(question, answer.text if noun.lower in answer.text.lower() else f"{phrase} {answer.text}")
+            return _filled(
+                question, answer.text if noun.lower in answer.text.lower() else f"{phrase} {answer.text}"
+            )
     apposed = _in_apposition(question, answer)
     strands = question.preposition in ("in", "on", "at", "to", "for", "from", "with", "of", "by")
     if strands and apposed == answer.text and answer.first not in PREPOSITIONS and question.form == "moved":
@@ -127,9 +148,16 @@ def _nominal(question: Question, answer: Answer) -> str:
         phrase = f"one {phrase}"
     phrase = re.sub(r"^(?:the|an?) ", "", phrase)
     plural = noun.is_plural or question.after.startswith(("are ", "were ")) and question.form == "subject"
-    if question.form == "subject" and answer.shape == "name" and not (plural or answer.plural) and noun is question.phrase[-1]:
+    if (
+        question.form == "subject"
+        and answer.shape == "name"
+        and not (plural or answer.plural)
+        and noun is question.phrase[-1]
+    ):
         return _filled(question, _in_apposition(question, answer))
-    return f"the {phrase} that {question.before} {question.after} {_be(question, plural)} {_complement(answer)}"
+    return (
+        f"the {phrase} that {question.before} {question.after} {_be(question, plural)} {_complement(answer)}"
+    )
 
 
 def _in_apposition(question: Question, answer: Answer) -> str:
@@ -137,17 +165,30 @@ def _in_apposition(question: Question, answer: Answer) -> str:
     if noun is None or phrase.startswith("of "):
         return answer.text
     if any(word.tag == "POS" for word in question.phrase):
-        return answer.text + spell(question.phrase)[spell(question.phrase).index("'") :] if "'" in phrase else answer.text
+        return (
+            answer.text + spell(question.phrase)[spell(question.phrase).index("'") :]
+            if "'" in phrase
+            else answer.text
+        )
     if answer.shape == "adjective":
         kind = re.sub(r"^(?:kind|type|sort|form)s? of (?:an? )?", "", phrase)
         return f"the {answer.text} {kind}"
-    if answer.shape != "name" or noun.is_plural or noun.lower in answer.text.lower() or answer.first in PREPOSITIONS:
+    if (
+        answer.shape != "name"
+        or noun.is_plural
+        or noun.lower in answer.text.lower()
+        or answer.first in PREPOSITIONS
+    ):
         return answer.text
     name = answer.text.removeprefix("the ")
     if noun is question.phrase[-1] and noun.lemma in ("city", "town", "country", "state", "island", "region"):
         return f"the {phrase} of {name}"
     bare = noun is question.phrase[-1] and lexicon.noun_class(noun.lemma) == "person"
-    return f"the {phrase} {name}" if bare or (noun is question.phrase[-1] and name == answer.text) else answer.text
+    return (
+        f"the {phrase} {name}"
+        if bare or (noun is question.phrase[-1] and name == answer.text)
+        else answer.text
+    )
 
 
 def _doing(question: Question, answer: Answer) -> str:
@@ -157,7 +198,9 @@ def _doing(question: Question, answer: Answer) -> str:
     if do == "do" and answer.first == "to":
         return f"{stem} {remainder} {question.after}"
     if answer.shape == "verb" and do != "done":
-        inflected = {"do": str, "did": inflect.past, "does": inflect.present, "doing": inflect.gerund}[do](verb)
+        inflected = {"do": str, "did": inflect.past, "does": inflect.present, "doing": inflect.gerund}[do](
+            verb
+        )
         return f"{stem} {inflected} {remainder} {question.after}"
     if (answer.shape, do) in (("predicate", "did"), ("predicate", "does"), ("gerund", "doing")):
         return f"{stem} {answer.text} {question.after}"
@@ -175,7 +218,11 @@ def _amount(question: Question, answer: Answer) -> str:
     if question.kind == "how many" and phrase and (match := re.fullmatch(r"(\d+|\w+) [a-z]+s", counted)):
         counted = match[1]
     needs_for = noun and noun.lemma in ("year", "day", "month", "week", "hour") and question.form == "moved"
-    lasting = needs_for and not question.governed and not re.search(r"(took|takes?|spen[dt]s?|was|is)$", question.before)
+    lasting = (
+        needs_for
+        and not question.governed
+        and not re.search(r"(took|takes?|spen[dt]s?|was|is)$", question.before)
+    )
     return f"{'for ' if lasting and noun is question.phrase[-1] else ''}{counted} {phrase}"
 
 
@@ -184,19 +231,28 @@ def _adverbial(question: Question, answer: Answer) -> str:
     if kind == "why":
         if answer.first in ("because", "to", "so", "for", "due", "since", "as", "in", "out"):
             return text
-        links = {"clause": "because", "verb": "to", "predicate": "because it", "adjective": "because of being"}
+        links = {
+            "clause": "because",
+            "verb": "to",
+            "predicate": "because it",
+            "adjective": "because of being",
+        }
         return f"{links.get(shape, 'because of')} {text}"
     if question.governed or answer.first in (*PREPOSITIONS, *_CONNECTIVES):
         return text
     if kind == "when":
         return f"after {text}" if shape in ("clause", "gerund") else _at_time(answer)
     if kind == "where":
-        moving = re.search(r"\b(go|goes|went|going|move[ds]?|travel\w*|sent|fled|taken|return\w*)$", question.before)
+        moving = re.search(
+            r"\b(go|goes|went|going|move[ds]?|travel\w*|sent|fled|taken|return\w*)$", question.before
+        )
         return f"{'to' if moving else 'in'} {text}"
     if kind == "how":
         if shape == "clause":
             return f"in that {text}"
-        if shape == "adjective" or question.before.endswith((*(f" {be}" for be in BE), " feel", " felt", " feels")):
+        if shape == "adjective" or question.before.endswith(
+            (*(f" {be}" for be in BE), " feel", " felt", " feels")
+        ):
             return _complement(answer)
         verb, _, remainder = text.partition(" ")
         if shape == "verb":
@@ -205,7 +261,11 @@ def _adverbial(question: Question, answer: Answer) -> str:
     word = kind.removeprefix("how ")
     if kind in _DIMENSIONS and shape == "number" and word not in text and "'" not in text:
         return f"{text} years old" if word == "old" and " " not in text else f"{text} {word}"
-    if kind == "how long" and not question.phrase and not re.search(r"\b(took|takes?|is|was|are|were)\b", question.before):
+    if (
+        kind == "how long"
+        and not question.phrase
+        and not re.search(r"\b(took|takes?|is|was|are|were)\b", question.before)
+    ):
         return f"for {text}"
     return f"{text} {spell(question.phrase)}"
 
@@ -213,7 +273,14 @@ def _adverbial(question: Question, answer: Answer) -> str:
 def _at_time(answer: Answer) -> str:
     text = answer.text
     words = set(re.findall(r"[a-z]+", text.lower()))
-    if answer.first in (*PREPOSITIONS, *_CONNECTIVES, "last", "next", "every") or words & {"ago", "later", "after", "before", "yesterday", "today"}:
+    if answer.first in (*PREPOSITIONS, *_CONNECTIVES, "last", "next", "every") or words & {
+        "ago",
+        "later",
+        "after",
+        "before",
+        "yesterday",
+        "today",
+    }:
         return text
     if re.search(r"\d:\d\d|\d ?[ap]\.?m\b|noon|night", text, re.I):
         return f"at {text}"

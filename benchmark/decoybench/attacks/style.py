@@ -7,7 +7,9 @@ from decoybench.attacks import annotate
 from decoybench.attacks.inflect import capitalised
 
 _BRACKETS = {"(": "-LRB-", ")": "-RRB-", "[": "-LSB-", "]": "-RSB-", "{": "-LCB-", "}": "-RCB-"}
-_ABBREVIATION = r"(?:[A-Za-z]\.){2,}|[A-Z]\.(?= )|(?:Mr|Mrs|Ms|Dr|Jr|Sr|St|Mt|Inc|Ltd|Co|Corp|Bros|No|Vol|vs)\."
+_ABBREVIATION = (
+    r"(?:[A-Za-z]\.){2,}|[A-Z]\.(?= )|(?:Mr|Mrs|Ms|Dr|Jr|Sr|St|Mt|Inc|Ltd|Co|Corp|Bros|No|Vol|vs)\."
+)
 _TREEBANK_TOKEN = re.compile(
     rf"``|''|--|\.\.\.|{_ABBREVIATION}|\w+?(?=n't\b)|n't\b|'(?:s|re|ve|ll|d|m)\b"
     r"|\w+(?:(?:[-&/.]|(?<=\d)[,:](?=\d)|'(?!(?:s|re|ve|ll|d|m)\b))\w+)*|\S"

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from decoybench.attacks import lexicon
+from decoybench.attacks import inflect, lexicon
 from decoybench.attacks.annotate import Parse, Word
 from decoybench.attacks.mutation import Mutation
 from decoybench.attacks.names import Name
-from decoybench.attacks.words import EMPTY_NOUNS, NAMES, QUESTION_WORDS
+from decoybench.attacks.words import EMPTY_NOUNS, NAMES, NOUNS, QUESTION_WORDS
 
 Target = Name | Word
 _LONG = 16
@@ -16,28 +16,39 @@ _SIDE_BRANCHES = ("relcl", "advcl", "acl", "ccomp")
 def topics(parse: Parse, names: Sequence[Name], asked: Sequence[Word] = ()) -> Iterator[list[Target]]:
     """Sets of words, the best first, of which any one changes the topic. `asked` is the wh-phrase."""
     proper = [name for name in names if not name.is_adjective]
+    in_names = {word for name in names for word in name.words}
     arguments = [word for word in _arguments(parse, parse.root) if word not in asked]
     # Where the subject is what is asked for, one new word in a long question would be a mere detail.
     subject = parse.subject(parse.root)
     diffuse = len(parse.words) > _LONG and (subject is None or subject not in arguments)
     for argument in arguments[:2]:
-        if argument.lower in ("he", "she"):
+        if argument.lower in ("he", "she") or (argument.lower == "they" and not names):
             yield [argument]
         if found := names_in(parse, argument, proper):
-            yield [*found, *(proper if diffuse else ())]
-    in_names = {word for name in names for word in name.words}
-    free = [w for w in parse.words if _is_topical(w, parse) and w not in in_names and not _is_asked_for(w, asked)]
+            # A name in a side phrase, or in one item of a list, would leave the subject as it was.
+            partners = _partners(parse, argument)
+            plain = (
+                [argument, *partners] if partners else [subject] if subject and argument.dep == "pobj" else []
+            )
+            nouns = [w for w in plain if _is_topical(w, parse) and w not in in_names and w not in asked]
+            yield [*found, *nouns, *(proper if diffuse else ())]
+    free = [
+        w for w in parse.words if _is_topical(w, parse) and w not in in_names and not _is_asked_for(w, asked)
+    ]
     heads = [noun for noun in free if noun.dep != "compound"] or free
     main = [noun for word in arguments if (noun := main_noun(parse, word)) and noun in free]
     # A name on the side is only a detail too, so it changes along with the main noun.
     aside = proper if diffuse else proper[:1] or names[:1]
     for noun in main:
-        yield [noun, *aside, *(heads[1::2] if diffuse and not proper else ())]
+        partners = [word for word in _partners(parse, noun) if word in free]
+        yield [noun, *partners, *aside, *(heads[1::2] if diffuse and not proper else ())]
     opening = asked[0].i if asked and parse.words[asked[0].i - 1].text == "," else 0
     if in_clause := [name for name in proper if name.words[0].i >= opening]:
         yield [*in_clause, *proper]
     if heads := [noun for noun in heads if noun.i >= opening]:
         yield [*heads[: 1 + len(parse.words) // 8], *aside]
+    if describing := [name for name in names if parse.words[name.words[-1].head] in arguments]:
+        yield list(describing)
 
 
 def change(targets: Sequence[Target], parse: Parse, mutation: Mutation) -> None:
@@ -46,6 +57,8 @@ def change(targets: Sequence[Target], parse: Parse, mutation: Mutation) -> None:
             mutation.swap_name(target)
         elif target.lower in ("he", "she"):
             mutation.swap_first(target.text, mutation.pick(NAMES["man" if target.lower == "he" else "woman"]))
+        elif target.lower == "they":
+            mutation.swap_first(target.text, f"the {inflect.plural(mutation.pick(NOUNS['person']))}")
         else:
             mutation.swap_noun(target, parse)
 
@@ -54,15 +67,22 @@ def names_in(parse: Parse, head: Word, names: Sequence[Name]) -> list[Name]:
     """The names that say which thing a noun phrase is: its own, or else the first in it, with their partners."""
     phrase = parse.subtree(head, _SIDE_BRANCHES)
     inside = [name for name in names if name.words[-1] in phrase or head in name.words]
+    # "The places that Ann visited" are about Ann.
+    clauses = (
+        []
+        if any(head in name.words for name in names)
+        else [w for w in parse.subtree(head) if w.dep == "relcl"]
+    )
+    actors = [name for name in names for clause in clauses if parse.subject(clause) in name.words]
     if not inside:
-        return []
+        return actors
     chosen = [next((name for name in inside if head in name.words), inside[0])]
     for name in inside:
         between = [w.lower for w in parse.words[chosen[-1].words[-1].i + 1 : name.words[0].i]]
         joined = set(between) <= {"and", "or", ",", "the", "'s", "of"}
         if name.words[0].i > chosen[-1].words[-1].i and joined and between != ["'s"]:
             chosen.append(name)
-    return chosen
+    return chosen + actors
 
 
 def main_noun(parse: Parse, head: Word) -> Word | None:
@@ -74,6 +94,11 @@ def main_noun(parse: Parse, head: Word) -> Word | None:
     below += parse.children(head, "poss") if topical else parse.children(head, "poss", "compound")
     inner = (noun for word in below if not word.tag.startswith("NNP") and (noun := main_noun(parse, word)))
     return next(inner, head if topical else None)
+
+
+def _partners(parse: Parse, head: Word) -> list[Word]:
+    """The other items of the list that a word opens."""
+    return [w for item in parse.children(head, "conj") for w in (item, *_partners(parse, item))]
 
 
 def _arguments(parse: Parse, verb: Word) -> list[Word]:
@@ -93,8 +118,10 @@ def _arguments(parse: Parse, verb: Word) -> list[Word]:
 
 def _is_asked_for(word: Word, asked: Sequence[Word]) -> bool:
     """In "which wing of the castle", the wing; the castle may change."""
-    return word in asked and not any(w.tag == "IN" and w.i < word.i for w in asked[1:]) or (
-        word in asked and any(w.lemma in ("kind", "type", "sort", "form") for w in asked)
+    return (
+        word in asked
+        and not any(w.tag == "IN" and w.i < word.i for w in asked[1:])
+        or (word in asked and any(w.lemma in ("kind", "type", "sort", "form") for w in asked))
     )
 
 
