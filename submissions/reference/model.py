@@ -10,6 +10,7 @@ from decoybench import sdk
 from reference.classifier import Classifier
 from reference.extractor import Extractor
 from reference.part import Part
+from reference.precision import has_bf16, run_in_bf16
 from reference.span_reader import SpanReader
 from reference.weights import load_part, read_settings
 
@@ -24,9 +25,14 @@ def full_query(query: str, candidate: str | None) -> str:
 class ReferenceModel:
     """A predictor for each task, behind an extractor if the folders of weights hold one."""
 
-    def __init__(self, *folders: Path, model_path: Callable[[str], Path] = sdk.model_path) -> None:
-        self.device = "cuda" if torch.cuda.is_available() else "cpu"
-        self.batch_size = 256 if self.device == "cuda" else 16
+    def __init__(
+        self, *folders: Path, model_path: Callable[[str], Path] = sdk.model_path, bf16: bool | None = None
+    ) -> None:
+        """Unless `bf16` says otherwise, it is used where the hardware has it."""
+        self._device = "cuda" if torch.cuda.is_available() else "cpu"
+        self._bf16 = has_bf16() if bf16 is None else bf16
+        self.device = f"{self._device} ({'bf16' if self._bf16 else 'fp32'})"
+        self.batch_size = 256 if self._device == "cuda" else 32
         self._model_path = model_path
         self._records = {path: read_settings(path) for f in folders for path in sorted(f.glob("*.json"))}
         self._loaded: dict[Path, Part] = {}
@@ -63,6 +69,8 @@ class ReferenceModel:
             if settings["role"] == role and task in settings["tasks"]:
                 if path not in self._loaded:
                     checkpoint = self._model_path(settings["model"].partition("@")[0])
-                    self._loaded[path] = load_part(path, checkpoint).to(self.device)
+                    self._loaded[path] = part = load_part(path, checkpoint).to(self._device)
+                    if self._bf16:
+                        run_in_bf16(part.network.base_model.encoder, self._device)
                 return self._loaded[path]
         return None

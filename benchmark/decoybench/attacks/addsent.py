@@ -13,7 +13,10 @@ _ATTACKERS = {"multirc": multirc.attack, "fever": fever.attack, "squad": squad.a
 
 
 def attack_examples(task: str, examples: Sequence[Example], seed: int = 0) -> list[Attack | None]:
-    """An attack on each example, or None where there is no safe one. Each depends on its example and the seed alone."""
+    """An attack on each example, or None where there is no safe one.
+
+    Each depends on its example and the seed alone.
+    """
     if task not in _ATTACKERS:
         raise unknown("task to attack", task, _ATTACKERS)
     return [_ATTACKERS[task](example, _random(seed, example)) for example in examples]

@@ -23,8 +23,9 @@ _UNITS = (
     ("thousand", "million", "billion"),
 )
 _LISTS = {
-    "colour": "color", "field": "subject", "discipline": "subject", "science": "subject", "illness": "disease",
-    "faith": "religion", **{noun: noun for noun in ("color", "language", "sport", "instrument", "religion", "disease", "direction")},
+    "colour": "color", "field": "subject", "discipline": "subject", "science": "subject",
+    "illness": "disease", "faith": "religion",
+    **{n: n for n in ("color", "language", "sport", "instrument", "religion", "disease", "direction")},
 }  # fmt: skip
 _PLACES = {
     "city": "city", "town": "city", "capital": "city", "country": "country", "nation": "country",
@@ -101,7 +102,7 @@ def _draw(question: Question, gold: Parse, context: str, mutation: Mutation) -> 
         text = _name(question, name, context, mutation)
         if len(names) > 1 and any(word.lower == "and" for word in gold.words):
             return Answer(f"{text} and {_name(question, name, context, mutation)}", "name", plural=True)
-        return Answer(text, "name")
+        return Answer(text, "name", plural=text.endswith((*NAMES["team"], *NAMES["people"])))
     if titled and len(gold.words) > 1 and gold.words[-1].text.istitle():
         return Answer(
             f"{mutation.pick(NAMES['title_adjective'])} {mutation.pick(NAMES['title_noun'])}", "name"
@@ -137,7 +138,7 @@ def _time(gold: Parse, noun: str, mutation: Mutation) -> str:
     found = re.search(r"\b(1\d|20)\d\ds?\b", text)
     year = mutation.other_number(found[0]) if found else str(rng.randrange(1820, 1990))
     if noun == "century" or "century" in text:
-        return f"the {mutation.other_number('14th')} century"
+        return f"the {rng.randrange(6, 20)}th century"
     if noun == "decade" or year.endswith("s"):
         return f"the {year[:3]}0s"
     if re.search(r"\d:\d\d|\d ?[ap]\.?m\b", text, re.I):
@@ -164,7 +165,7 @@ def _quantity(gold: Parse, kind: str, mutation: Mutation) -> str:
     if score := re.fullmatch(r"(\d+)([-–:])(\d+)", text):
         return f"{number}{score[2]}{mutation.other_number(score[3])}"
     if "%" in text or re.search("per ?cent", text):
-        return f"{number}%"
+        return f"{number}%" if number[0].isdigit() else f"{number} percent"
     words = [word.lower for word in gold.words]
     family = next((units for w in words for units in _UNITS if w in units or f"{w}s" in units), ())
     others = [unit for unit in family if len(unit) > 2 and unit.rstrip("s")[:5] not in text.lower()]
@@ -173,7 +174,7 @@ def _quantity(gold: Parse, kind: str, mutation: Mutation) -> str:
         unit = ""
     if currency := re.search("[$£€]", text):
         return f"{currency[0]}{number} {unit}".strip()
-    if not found and kind.startswith("how ") and kind not in _BY_ADJECTIVE:
+    if (not found or "/" in text) and kind.startswith("how ") and kind not in _BY_ADJECTIVE:
         return f"{rng.randrange(12, 90)}%"
     return f"{number} {unit}".strip()
 
@@ -193,7 +194,8 @@ def _name(question: Question, name: Name, context: str, mutation: Mutation) -> s
         asks_person and not takes_the and not plural and last.entity != "GPE"
     ):
         first = name.words[0].text
-        return f"{mutation.pick(NAMES[lexicon.first_names(first)], near=first)} {mutation.pick(NAMES['surname'])}"
+        given = mutation.pick(NAMES[lexicon.first_names(first)], near=first)
+        return f"{given} {mutation.pick(NAMES['surname'])}"
     if kind := lexicon.place_kind(name.text) or {"GPE": "city", "LOC": "region"}.get(last.entity):
         return "the " * (kind == "water") + mutation.pick(NAMES[kind], near=last.text)
     if noun == "team" or (plural and asks_person and last.entity != "NORP"):
@@ -203,7 +205,8 @@ def _name(question: Question, name: Name, context: str, mutation: Mutation) -> s
     elif len(name.words) == 1 and not takes_the:
         new = mutation.pick(NAMES["company"])
     elif (takes_the or last.lower in DESIGNATORS) and noun not in ("show", "song", "album", "film", "book"):
-        new = f"{mutation.pick(NAMES['company'])} {mutation.pick(NAMES['institution'], near=noun.title() or last.text)}"
+        company = mutation.pick(NAMES["company"])
+        new = f"{company} {mutation.pick(NAMES['institution'], near=noun.title() or last.text)}"
     else:
         new = f"{mutation.pick(NAMES['title_adjective'])} {mutation.pick(NAMES['title_noun'])}"
     return "the " * takes_the + new

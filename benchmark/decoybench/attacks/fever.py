@@ -6,15 +6,16 @@ from random import Random
 from decoybench.attacks import checks, lexicon, style, topic
 from decoybench.attacks.annotate import Parse, Word, is_function_word, parse
 from decoybench.attacks.mutation import Mutation, NoStandInError, fold
-from decoybench.attacks.names import Name, find_names
+from decoybench.attacks.names import Name, find_names, gender
 from decoybench.attacks.placement import place
-from decoybench.attacks.statements import without_question_words
+from decoybench.attacks.relatives import without_question_words
 from decoybench.attacks.words import CALENDAR, DESIGNATORS, EXCLUSIVE_VERBS, NUMBERS, ORDINALS
 from decoybench.tasks.attack import Attack
 from decoybench.tasks.examples import Example
 
 # The share of claims whose details change along with their subject.
 _DETAILS_TOO = 0.25
+_TITLE_OF_A_WORK = re.compile(r"^(The|An?) |:")
 _SINGLES_OUT = ("only", "sole", "last", "final", "capital", "most", "least", *ORDINALS)
 
 
@@ -57,8 +58,8 @@ def _mentions(claim: Parse, title: str, names: list[Name], context: str) -> list
     """Where the claim speaks of its document's subject."""
     pronouns = re.findall(r"\b(?:he|she|his|her|it|its|they|their)\b", context.lower())
     personal = sum(p[0] in "hs" for p in pronouns) * 2 > len(pronouns)
-    opening = context[:300]
-    is_person = bool(re.search(r"\bborn\b|\d{4} -- [^;]{0,25}\d{4}", opening)) and (personal or not pronouns)
+    lived = re.search(r"\bborn\b" + r"|\d{4} -- [^;]{0,25}\d{4}" * personal, context[:300])
+    is_person = bool(lived) and (personal or not pronouns)
     telling = {fold(w) for w in re.findall(r"\w+", title) if not is_function_word(w)}
     found: list[topic.Target] = []
     if match := re.search(rf"(?<!\w){re.escape(fold(title))}(?:e?s)?(?!\w)", fold(claim.text)):
@@ -66,8 +67,9 @@ def _mentions(claim: Parse, title: str, names: list[Name], context: str) -> list
         ordinary = all(lexicon.is_common(w.text) for w in words) and title[1:].islower()
         if words and ordinary and words[-1].is_noun and re.search(rf"\b{re.escape(title.lower())}", context):
             return [words[-1]]
-        elif words:
-            found.append(Name(words, is_person or (personal and words[-1].entity == "PERSON")))
+        if words:
+            seems_person = is_person or (personal and words[-1].entity == "PERSON")
+            found.append(Name(words, seems_person and not _TITLE_OF_A_WORK.search(title), gender(claim)))
     covered = {word for target in found for word in _words(target)}
     for name in names:
         shared = {fold(w.text)[:5] for w in name.words} & {word[:5] for word in telling - DESIGNATORS}
@@ -79,20 +81,15 @@ def _mentions(claim: Parse, title: str, names: list[Name], context: str) -> list
 
 def _could_still_bear_on_claim(claim: Parse, covered: set[Word]) -> bool:
     """Whether, with only its subject swapped, the claim would contradict itself or keep part of its point."""
-    root = claim.root
-    subject = claim.subject(root)
+    subject = claim.subject(claim.root)
     rest = [word for word in claim.words if word not in covered]
     named = any(word.text[0].isupper() and word.i > 0 and word.lower not in CALENDAR for word in rest)
     if subject is not None and not covered.isdisjoint(claim.subtree(subject)):
         rest = [word for word in rest if word not in claim.subtree(subject)]
-    if any(w.tag in ("JJS", "RBS") or w.lower in _SINGLES_OUT and w.dep != "advmod" for w in rest):
+    if any(w.tag in ("JJS", "RBS") or (w.lower in _SINGLES_OUT and w.dep != "advmod") for w in rest):
         return True
     if subject is not None and subject.tag != "EX" and covered.isdisjoint(claim.subtree(subject)):
-        simple = not any(w.dep in ("cc", "relcl", "auxpass") for w in rest) and root.lemma not in (
-            "be",
-            "marry",
-        )
-        return not simple and (named or subject.tag.startswith("NNP"))
+        return named or subject.tag.startswith("NNP")
     for word in rest:
         is_active = word.lemma in EXCLUSIVE_VERBS and any(
             w.tag.startswith("NNP") for o in claim.children(word, "dobj") for w in claim.subtree(o)

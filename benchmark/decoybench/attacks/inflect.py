@@ -54,3 +54,8 @@ def article(word: str) -> str:
 
 def capitalised(text: str) -> str:
     return re.sub(r"^([\"'(]*)(\w)", lambda match: match[1] + match[2].upper(), text)
+
+
+def like(do: str, verb: str) -> str:
+    """A verb in the form that `do`, `does`, `did` or `doing` has."""
+    return verb if do == "do" else {"did": past, "does": present, "doing": gerund}[do](verb)

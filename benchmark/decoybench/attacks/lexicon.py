@@ -31,9 +31,10 @@ _KINDS_OF_INSTANCE = {
     "region.n.03": "region",
 }
 _COUNTED = {
-    "person": "person", "group": "group", "animal": "animal", "plant": "plant", "food": "food", "body": "body",
-    "artifact": "artifact", "location": "place", "object": "place", "communication": "communication",
-    "event": "event", "act": "event", "time": "event", "process": "event", "phenomenon": "event",
+    "person": "person", "group": "group", "animal": "animal", "plant": "plant", "food": "food",
+    "body": "body", "artifact": "artifact", "location": "place", "object": "place",
+    "communication": "communication", "event": "event", "act": "event", "time": "event",
+    "process": "event", "phenomenon": "event",
     "possession": "possession", "substance": "artifact", "shape": "artifact", "Tops": "animal",
 }  # fmt: skip
 _UNCOUNTED = {
@@ -84,18 +85,29 @@ def place_kind(name: str) -> str | None:
 
 @lru_cache(maxsize=1 << 14)
 def is_first_name(word: str) -> bool:
-    """Whether a name that stands alone is clearly a first name. A surname is the safer guess: it has no gender."""
+    """Whether a name that stands alone is clearly a first name. A surname, having no gender, is safer."""
     first = max(vectors.affinity(word, NAMES["man"]), vectors.affinity(word, NAMES["woman"]))
     famous = any(
-        n.endswith(f"_{word}") for s in resources.wordnet().synsets(word, "n")[:1] for n in s.lemma_names()
+        n.endswith(f"_{word}") for s in resources.wordnet().synsets(word, "n")[:3] for n in s.lemma_names()
     )
-    return first > vectors.affinity(word, NAMES["surname"]) + 0.05 and not famous
+    return first > vectors.affinity(word, NAMES["surname"]) + (0.2 if famous else 0.04)
 
 
 @lru_cache(maxsize=1 << 14)
 def name_kind(word: str, among: tuple[str, ...]) -> str:
     """The list of names, of those given, that a word is most at home in."""
     return max(among, key=lambda kind: vectors.affinity(word, NAMES[kind]))
+
+
+@lru_cache(maxsize=1 << 16)
+def name_one_thing(first: str, second: str) -> bool:
+    """Whether two words together are a known name, as `Albert` and `Einstein` are."""
+    return any(resources.wordnet().synsets(pair) for pair in (f"{first}_{second}", f"{second}_{first}"))
+
+
+def sounds_like_a_place(word: str) -> bool:
+    places = ("city", "island", "country", "region")
+    return name_kind(word, ("surname", "man", "woman", *places)) in places
 
 
 def first_names(like: str) -> str:

@@ -38,6 +38,10 @@ def fold(text: str) -> str:
     return "".join(c for c in unicodedata.normalize("NFD", text.lower()) if not unicodedata.combining(c))
 
 
+def _could_pass_for(word: str, other: str) -> bool:
+    return fold(word)[:2] == fold(other)[:2] or lexicon.name_one_thing(word, other)
+
+
 def _is_a_phrase(parts: list[str]) -> bool:
     """Whether a title is a clause, which would not survive word-for-word swaps."""
     return any(
@@ -78,7 +82,7 @@ class Mutation:
         )
         fresh: list[str] = []
         for word in ordered:
-            if self._is_fresh(word) and not (near and fold(near)[:3] == fold(word)[:3]):
+            if self._is_fresh(word) and not (near and _could_pass_for(word, near)):
                 fresh.append(word)
                 if len(fresh) == (_NEAREST if ranked else 1):
                     break
@@ -116,7 +120,7 @@ class Mutation:
         self.swap(inflect.plural(lemma), inflect.plural(new))
 
     def other_name(self, name: Name, *, remember: bool = False) -> str:
-        """A name of the same kind and shape. With `remember`, its words are also swapped where they stand alone."""
+        """A name of the same kind and shape. With `remember`, its words are swapped when alone too."""
         text, located = name.text, name.words[-1].entity in ("GPE", "LOC")
         if text.replace(".", "") in ("US", "USA", "UK", "United States", "America"):
             return self.pick(
@@ -126,9 +130,10 @@ class Mutation:
             not name.is_person
             and (kind := lexicon.place_kind(text))
             and (located or not lexicon.is_common(text))
+            and not lexicon.is_nationality(text)
         ):
             return self.pick(NAMES[kind], near=text)
-        if text.endswith(("ism", "ianity")) and " " not in text:
+        if text.endswith(("ism", "ianity", "Islam")) and " " not in text:
             return self.pick(NAMES["faith"])
         parts = _WORD.findall(text)
         telling = [p for p in parts if p.lower() not in _PARTICLES and not re.fullmatch("[IVXL]+|[A-Z]", p)]
@@ -146,12 +151,12 @@ class Mutation:
         for part in dict.fromkeys(changing):
             last = part == changing[-1]
             new[part] = self._swaps.get(part.lower()) or (
-                self._personal(part, last, len(changing) == 1)
+                self._personal(part, last, len(changing) == 1, name.gender)
                 if personal
                 else self._impersonal(part, last, name)
             )
             if remember and len(part) > 2 and not is_function_word(part):
-                self.swap(part, new[part], any_case=personal or not lexicon.is_common(part))
+                self.swap(part, new[part], any_case=personal or part.islower() or not lexicon.is_common(part))
         return _WORD.sub(lambda match: new.get(match[0], match[0]), text)
 
     def other_number(self, number: str) -> str:
@@ -200,7 +205,7 @@ class Mutation:
             owns = "'s" if match["owns"] and not new.endswith("s") else match["owns"] or ""
             return lead + new + owns
 
-        pattern = rf"(?<!\w)(?P<lead>(?:an?|the) )??(?P<old>{olds})(?!\w)(?P<owns>(?<=s)'(?= ))?"
+        pattern = rf"(?<!\w)(?P<lead>(?:an?|the) )??(?P<old>{olds})(?!\w)(?P<owns>(?<=[sxz])'(?= ))?"
         return re.sub(pattern, swapped, text, flags=re.I)
 
     def _is_fresh(self, word: str) -> bool:
@@ -211,10 +216,10 @@ class Mutation:
             if part not in _PARTICLES and (stem := part[: max(4, len(part) - 3)]) in self._taken
         )
 
-    def _personal(self, part: str, last: bool, alone: bool) -> str:
+    def _personal(self, part: str, last: bool, alone: bool, gender: str | None) -> str:
         part = part.title()
         is_surname = not lexicon.is_first_name(part) if alone else last
-        return self.pick(NAMES["surname" if is_surname else lexicon.first_names(part)], near=part)
+        return self.pick(NAMES["surname" if is_surname else gender or lexicon.first_names(part)], near=part)
 
     def _impersonal(self, part: str, last: bool, name: Name) -> str:
         word = next((w for w in name.words if part in w.text), name.words[-1])
@@ -225,10 +230,13 @@ class Mutation:
             return self.pick(NAMES[kind], near=part.title())
         if part.isupper() and len(part.replace(".", "")) <= 5:
             return self.pick([i for i in NAMES["initials"] if (len(i) > 3) == (len(part) > 3)])
+        if re.search("[a-z][A-Z]", part) and not part.startswith("Mc"):
+            return self.pick(NAMES["company"])
         part = part.title()
         if word.entity in ("NORP", "LANGUAGE"):
             return self.pick(NAMES["people" if word.is_plural else "nationality"], near=part)
-        if word.is_plural and last and word.entity == "ORG" and part.endswith("s") and len(name.words) < 4:
+        collective = word.entity == "ORG" or (len(name.words) == 1 and word.tag == "NNPS")
+        if word.is_plural and last and collective and part.endswith("s") and len(name.words) < 4:
             return self.pick(NAMES["team"], near=part)
         if common:
             if lexicon.place_kind(part) == "planet":

@@ -33,6 +33,8 @@ _NOT_NAMES = ("I", "TV", "CEO", "MVP", "AM", "PM", "A.M.", "P.M.", "AD", "BC", "
 class Name:
     words: tuple[Word, ...]
     is_person: bool
+    gender: str | None = None
+    """`man` or `woman`, where the sentence's pronouns tell."""
 
     @property
     def text(self) -> str:
@@ -61,25 +63,33 @@ def find_names(parse: Parse, context: str) -> list[Name]:
         while not named[run[-1].i]:
             run.pop()
     return [
-        Name(tuple(run), _is_person(run, parse, context))
+        Name(tuple(run), _is_person(run, parse, context), gender(parse))
         for run in runs
-        if not all(word.lower in HONORIFICS or word.lower in _COMPASS for word in run)
+        if not all(word.lower in HONORIFICS or word.lower in _COMPASS or len(word.text) < 2 for word in run)
     ]
+
+
+def gender(parse: Parse) -> str | None:
+    words = {word.lower for word in parse.words}
+    man, woman = bool(words & {"he", "him", "his", "mr", "mr."}), bool(words & {"she", "her", "mrs", "mrs."})
+    return None if man == woman else "man" if man else "woman"
 
 
 def _is_person(run: list[Word], parse: Parse, context: str) -> bool:
     last = run[-1]
-    if last.lower in DESIGNATORS and len(run) > 1:
+    if len(run) > 1 and last.lower in DESIGNATORS:
+        return False
+    if len(run) == 1 and parse.children(last, "det"):
         return False
     if last.entity == "PERSON":
         return True
-    # The recogniser takes many a lone surname for a company. A name that acts and takes no article will pass for one.
+    # The recogniser takes many a lone surname for a company.
     return (
         len(run) == 1
         and last.dep in ("nsubj", "nsubjpass", "poss", "dobj", "pobj", "conj", "attr")
         and last.entity not in ("GPE", "LOC", "NORP", "LANGUAGE")
         and not (last.text.isupper() or last.is_plural or lexicon.place_kind(last.text))
-        and not parse.children(last, "det")
+        and not lexicon.sounds_like_a_place(last.text)
         and context.count(f"he {last.text} ") * 4 <= context.count(last.text)
     )
 

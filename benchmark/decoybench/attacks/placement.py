@@ -11,8 +11,8 @@ _OPENING = re.compile(
     re.I,
 )
 _LEANS_BACK = re.compile(
-    rf"(?:\S+ ){{0,9}}(?:{_THIRD_PERSON}|the (?:film|movie|album|song|single|band|group|series|show|book|novel"
-    r"|company|team|club|city|country|game|character|story|latter|former))\b",
+    rf"(?:\S+ ){{0,9}}(?:{_THIRD_PERSON}|the (?:film|movie|album|song|single|band|group|series|show|book"
+    r"|novel|company|team|club|city|country|game|character|story|latter|former))\b",
     re.I,
 )
 

@@ -7,11 +7,11 @@ import sys
 import tarfile
 import tempfile
 import warnings
-import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Literal
 
 import filelock
 import nltk
@@ -31,7 +31,7 @@ _CHANNEL = "conda-forge"
 @dataclass(frozen=True)
 class _Package:
     spec: str
-    subdir: str
+    subdir: Literal["noarch", "linux-64"]
     sha256: str
 
 
@@ -116,7 +116,7 @@ def _download(package: _Package, folder: Path) -> Path:
         client = Client.default_client()
         gateway = Gateway(cache_dir=folder / "index", client=client)
         found = await gateway.query([_CHANNEL], [package.subdir], [package.spec], recursive=False)
-        record = [record for records in found for record in records][0]
+        record = next(record for records in found for record in records)
         await package_streaming.download_to_path(client, record.url, folder / record.file_name)
         return folder / record.file_name
 

@@ -1,5 +1,6 @@
 """Distractors for a SQuAD question: a statement about something else, with a fake answer."""
 
+from dataclasses import replace
 from random import Random
 
 from decoybench.attacks import checks, style, topic
@@ -8,7 +9,8 @@ from decoybench.attacks.mutation import Mutation, NoStandInError, fold
 from decoybench.attacks.names import find_names
 from decoybench.attacks.placement import opens_with_pronoun
 from decoybench.attacks.questions import analyse
-from decoybench.attacks.statements import Answer, state, without_question_words
+from decoybench.attacks.relatives import without_question_words
+from decoybench.attacks.statements import state
 from decoybench.tasks.attack import Attack
 from decoybench.tasks.examples import Example
 
@@ -31,12 +33,9 @@ def attack(example: Example, rng: Random) -> Attack | None:
                 answer = fake_answer(question, example.answers, example.context, mutation)
             except NoStandInError:
                 continue
-            plain = state(question, answer)
-            changed = mutation.apply(plain)
-            text = style.sentence(without_question_words(changed), "squad")
-            if not topic.is_changed(
-                targets, state(question, Answer("0", answer.shape))
-            ) or not checks.is_statement(text):
+            text = style.sentence(without_question_words(mutation.apply(state(question, answer))), "squad")
+            frame = state(question, replace(answer, text="0"))
+            if not topic.is_changed(targets, frame, mutation) or not checks.is_statement(text):
                 break
             if not checks.holds_answer(text, example.answers) and not checks.restates(text, example.query):
                 found.setdefault(answer.text, text)

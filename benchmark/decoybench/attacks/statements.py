@@ -5,11 +5,25 @@ from dataclasses import dataclass, replace
 
 from decoybench.attacks import inflect, lexicon
 from decoybench.attacks.annotate import spell
-from decoybench.attacks.questions import BE, Question
-from decoybench.attacks.words import CALENDAR, ORDINALS, PAST_TENSES, PREPOSITIONS
+from decoybench.attacks.questions import Question
+from decoybench.attacks.relatives import without_question_words
+from decoybench.attacks.words import BE, CALENDAR, ORDINALS, PREPOSITIONS
 
 TIME_NOUNS = ("year", "date", "day", "month", "time", "century", "decade")
-_CONNECTIVES = ("because", "so", "when", "while", "once", "if", "due", "right", "just", "shortly", "soon")
+_CONNECTIVES = (
+    "because",
+    "so",
+    "when",
+    "while",
+    "once",
+    "if",
+    "whether",
+    "due",
+    "right",
+    "just",
+    "shortly",
+    "soon",
+)
 _DIMENSIONS = ("how old", "how tall", "how high", "how wide", "how deep", "how thick")
 
 
@@ -63,24 +77,10 @@ def with_lead(question: Question, body: str) -> str:
     return " ".join(f"{without_question_words(question.lead)} {body}".split())
 
 
-def without_question_words(text: str) -> str:
-    """Reword the relative and time clauses that open with a question word."""
-    prepositions = "|".join(sorted(PREPOSITIONS))
-    text = re.sub(r"\b([Ww])hen(?= \w+(?:ing|ed)\b)", r"\1hile", text)
-    past = any(w in ("were", *PAST_TENSES.values()) or re.fullmatch(r"\w{3,}ed", w) for w in text.split())
-    once = "at the time" if past else "once"
-    text = re.sub(r"\b[Ww]hen\b", once, text)
-    text = re.sub(r", (?:who|which) (?:is|was|are|were) ([^,]+,)", r", \1", text)
-    text = re.sub(r", (?:who|which)\b([^,]+),?", r" that\1", text)
-    text = re.sub(rf"\b({prepositions}) (?:which|whom)\b([^,]+)$", r"that\2 \1", text)
-    text = re.sub(r"(?<=\w) where\b([^,]+)$", r" that\1 in", text)
-    return re.sub(
-        rf"(\b(?:{prepositions}) )?\b(?:who|whom|which)\b", lambda m: m[0] if m[1] else "that", text
-    )
-
-
 def _in_plural(predicate: str) -> str:
     verb, _, remainder = predicate.partition(" ")
+    if verb in ("also", "still", "often", "now") or verb.endswith("ly"):
+        return f"{verb} {_in_plural(remainder)}"
     irregular = {"is": "are", "was": "were", "has": "have", "does": "do", "goes": "go"}
     bases = (verb[:-1], verb[:-2], verb[:-3] + "y") if verb.endswith("s") else ()
     return f"{irregular.get(verb) or next(filter(lexicon.is_base_verb, bases), verb)} {remainder}"
@@ -98,6 +98,14 @@ def _be(question: Question, plural: bool = False) -> str:
     return (("is", "are"), ("was", "were"))[question.past][plural]
 
 
+def _equate(subject: str, answer: Answer) -> str:
+    """`subject` ends in a form of "be". Several things cannot be one, but they can include it."""
+    stem, _, be = subject.rpartition(" ")
+    if be in ("are", "were") and not answer.plural and answer.shape in ("noun", "name", "gerund"):
+        be = "include" if be == "are" else "included"
+    return f"{stem} {be} {_complement(answer)}"
+
+
 def _complement(answer: Answer) -> str:
     """The answer as it can follow "is"."""
     if answer.shape == "clause" and answer.first not in ("that", *_CONNECTIVES):
@@ -111,7 +119,7 @@ def _nominal(question: Question, answer: Answer) -> str:
     if question.kind == "whose" and answer.shape != "clause":
         return _filled(question, f"{answer.text.removesuffix(chr(39) + 's')}'s {phrase}")
     if question.form == "equated":
-        return f"{question.before} {_complement(answer)}"
+        return _equate(question.before, answer)
     if noun is None or question.kind == "who":
         if re.search(r"\b(do|did|does|doing|done)$", question.before):
             return _doing(question, answer)
@@ -147,7 +155,8 @@ def _nominal(question: Question, answer: Answer) -> str:
     if question.phrase[0].lower == "of":
         phrase = f"one {phrase}"
     phrase = re.sub(r"^(?:the|an?) ", "", phrase)
-    plural = noun.is_plural or question.after.startswith(("are ", "were ")) and question.form == "subject"
+    plural_verb = question.form == "subject" and question.after.startswith(("are ", "were "))
+    plural = (noun.is_plural and not phrase.startswith("one ")) or plural_verb
     if (
         question.form == "subject"
         and answer.shape == "name"
@@ -155,9 +164,7 @@ def _nominal(question: Question, answer: Answer) -> str:
         and noun is question.phrase[-1]
     ):
         return _filled(question, _in_apposition(question, answer))
-    return (
-        f"the {phrase} that {question.before} {question.after} {_be(question, plural)} {_complement(answer)}"
-    )
+    return _equate(f"the {phrase} that {question.before} {question.after} {_be(question, plural)}", answer)
 
 
 def _in_apposition(question: Question, answer: Answer) -> str:
@@ -198,9 +205,7 @@ def _doing(question: Question, answer: Answer) -> str:
     if do == "do" and answer.first == "to":
         return f"{stem} {remainder} {question.after}"
     if answer.shape == "verb" and do != "done":
-        inflected = {"do": str, "did": inflect.past, "does": inflect.present, "doing": inflect.gerund}[do](
-            verb
-        )
+        inflected = inflect.like(do, verb)
         return f"{stem} {inflected} {remainder} {question.after}"
     if (answer.shape, do) in (("predicate", "did"), ("predicate", "does"), ("gerund", "doing")):
         return f"{stem} {answer.text} {question.after}"
@@ -210,11 +215,15 @@ def _doing(question: Question, answer: Answer) -> str:
 def _amount(question: Question, answer: Answer) -> str:
     """The answer with the noun that is counted, once."""
     phrase, noun = spell(question.phrase), question.noun
-    if noun and noun.lower.rstrip("s") in answer.text.lower() or answer.shape == "clause":
+    if (noun and noun.lower.rstrip("s") in answer.text.lower()) or answer.shape == "clause":
+        return answer.text
+    if phrase == "money" and answer.shape == "number":
         return answer.text
     if question.kind == "how much" and noun and noun.is_noun and answer.text[-1:].isalnum():
         phrase = phrase if phrase.startswith("of ") or answer.shape != "number" else f"of {phrase}"
     counted = answer.text
+    if counted.lower() in ("1", "one") and noun and noun.is_plural:
+        phrase = phrase.replace(noun.text, noun.lemma, 1)
     if question.kind == "how many" and phrase and (match := re.fullmatch(r"(\d+|\w+) [a-z]+s", counted)):
         counted = match[1]
     needs_for = noun and noun.lemma in ("year", "day", "month", "week", "hour") and question.form == "moved"
@@ -260,7 +269,7 @@ def _adverbial(question: Question, answer: Answer) -> str:
         return {"gerund": "by", "predicate": "as it", "name": "as"}.get(shape, "through") + f" {text}"
     word = kind.removeprefix("how ")
     if kind in _DIMENSIONS and shape == "number" and word not in text and "'" not in text:
-        return f"{text} years old" if word == "old" and " " not in text else f"{text} {word}"
+        return f"{text} years old" if word == "old" and not text.endswith("s") else f"{text} {word}"
     if (
         kind == "how long"
         and not question.phrase
@@ -294,4 +303,4 @@ def _listed(question: Question, answer: Answer) -> str:
     things = re.sub(r"^(?:a )?few ", "some ", things)
     head = next((word for word in question.parse.words[1:] if word.is_noun and word.dep != "compound"), None)
     plural = head is not None and head.is_plural and not things.startswith("one ")
-    return f"{things} {_be(replace(question, past=False), plural)} {_complement(answer)}"
+    return _equate(f"{things} {_be(replace(question, past=False), plural)}", answer)

@@ -1,5 +1,6 @@
 """Choosing what to swap in a question, so that the statement made from it is about something else."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from decoybench.attacks import inflect, lexicon
@@ -9,52 +10,54 @@ from decoybench.attacks.names import Name
 from decoybench.attacks.words import EMPTY_NOUNS, NAMES, NOUNS, QUESTION_WORDS
 
 Target = Name | Word
-_LONG = 16
 _SIDE_BRANCHES = ("relcl", "advcl", "acl", "ccomp")
 
 
 def topics(parse: Parse, names: Sequence[Name], asked: Sequence[Word] = ()) -> Iterator[list[Target]]:
-    """Sets of words, the best first, of which any one changes the topic. `asked` is the wh-phrase."""
+    """Sets of words, the best first, of which any one changes the topic. `asked` is the wh-phrase.
+
+    A set opens with the word that the question is mainly about. Every name goes with it: one left standing
+    could tie the statement to the passage.
+    """
     proper = [name for name in names if not name.is_adjective]
     in_names = {word for name in names for word in name.words}
     arguments = [word for word in _arguments(parse, parse.root) if word not in asked]
-    # Where the subject is what is asked for, one new word in a long question would be a mere detail.
-    subject = parse.subject(parse.root)
-    diffuse = len(parse.words) > _LONG and (subject is None or subject not in arguments)
-    for argument in arguments[:2]:
-        if argument.lower in ("he", "she") or (argument.lower == "they" and not names):
-            yield [argument]
-        if found := names_in(parse, argument, proper):
-            # A name in a side phrase, or in one item of a list, would leave the subject as it was.
-            partners = _partners(parse, argument)
-            plain = (
-                [argument, *partners] if partners else [subject] if subject and argument.dep == "pobj" else []
-            )
-            nouns = [w for w in plain if _is_topical(w, parse) and w not in in_names and w not in asked]
-            yield [*found, *nouns, *(proper if diffuse else ())]
     free = [
         w for w in parse.words if _is_topical(w, parse) and w not in in_names and not _is_asked_for(w, asked)
     ]
     heads = [noun for noun in free if noun.dep != "compound"] or free
-    main = [noun for word in arguments if (noun := main_noun(parse, word)) and noun in free]
-    # A name on the side is only a detail too, so it changes along with the main noun.
-    aside = proper if diffuse else proper[:1] or names[:1]
-    for noun in main:
-        partners = [word for word in _partners(parse, noun) if word in free]
-        yield [noun, *partners, *aside, *(heads[1::2] if diffuse and not proper else ())]
+    subject = parse.subject(parse.root)
+    for argument in arguments[:2]:
+        if argument.lower in ("he", "she", "they"):
+            # A new name for a pronoun could pass for another name of the same person.
+            if any(name.is_person and name.words[0].i < argument.i for name in proper):
+                yield [*proper]
+            elif proper or heads:
+                yield [argument, *(proper or heads[:1])]
+        elif found := names_in(parse, argument, proper):
+            # A name in a side phrase, or in one item of a list, would leave the subject as it was.
+            partners = _partners(parse, argument)
+            plain = [argument, *partners] if partners else [subject] if argument is not subject else []
+            yield [*found, *(word for word in plain if word and word in free), *proper]
+    for noun in (noun for word in arguments if (noun := main_noun(parse, word)) and noun in free):
+        # Without a name to change, one new word could be taken for a mere detail.
+        more = [] if proper else [head for head in heads if head.lemma != noun.lemma][::3]
+        yield [noun, *(word for word in _partners(parse, noun) if word in free), *names, *more]
     opening = asked[0].i if asked and parse.words[asked[0].i - 1].text == "," else 0
     if in_clause := [name for name in proper if name.words[0].i >= opening]:
-        yield [*in_clause, *proper]
+        yield [*in_clause, *names]
     if heads := [noun for noun in heads if noun.i >= opening]:
-        yield [*heads[: 1 + len(parse.words) // 8], *aside]
+        yield [*heads[: 1 + len(parse.words) // 5], *names]
     if describing := [name for name in names if parse.words[name.words[-1].head] in arguments]:
-        yield list(describing)
+        yield [*describing, *names]
 
 
 def change(targets: Sequence[Target], parse: Parse, mutation: Mutation) -> None:
     for target in targets:
         if isinstance(target, Name):
             mutation.swap_name(target)
+            for number in re.findall(rf"{re.escape(target.text)} (\d+)\b(?![,.]\d)", parse.text):
+                mutation.swap(number, mutation.other_number(number))  # as in "Apollo 11"
         elif target.lower in ("he", "she"):
             mutation.swap_first(target.text, mutation.pick(NAMES["man" if target.lower == "he" else "woman"]))
         elif target.lower == "they":
@@ -64,7 +67,7 @@ def change(targets: Sequence[Target], parse: Parse, mutation: Mutation) -> None:
 
 
 def names_in(parse: Parse, head: Word, names: Sequence[Name]) -> list[Name]:
-    """The names that say which thing a noun phrase is: its own, or else the first in it, with their partners."""
+    """The names that say which thing a phrase is: its own, or else the first in it, with their partners."""
     phrase = parse.subtree(head, _SIDE_BRANCHES)
     inside = [name for name in names if name.words[-1] in phrase or head in name.words]
     # "The places that Ann visited" are about Ann.
@@ -118,10 +121,8 @@ def _arguments(parse: Parse, verb: Word) -> list[Word]:
 
 def _is_asked_for(word: Word, asked: Sequence[Word]) -> bool:
     """In "which wing of the castle", the wing; the castle may change."""
-    return (
-        word in asked
-        and not any(w.tag == "IN" and w.i < word.i for w in asked[1:])
-        or (word in asked and any(w.lemma in ("kind", "type", "sort", "form") for w in asked))
+    return (word in asked and not any(w.tag == "IN" and w.i < word.i for w in asked[1:])) or (
+        word in asked and any(w.lemma in ("kind", "type", "sort", "form") for w in asked)
     )
 
 
@@ -140,6 +141,14 @@ def _is_topical(word: Word, parse: Parse) -> bool:
     )
 
 
-def is_changed(targets: Sequence[Target], statement: str) -> bool:
-    """Whether the main target made it into the statement, which may leave out part of the wh-phrase."""
-    return targets[0].text.lower() in statement.lower()
+def mentions(targets: Sequence[Target], text: str) -> bool:
+    """Whether the text holds the main target. A statement may leave out part of the wh-phrase."""
+    return re.search(rf"(?<!\w){re.escape(targets[0].text)}(?!\w)", text, re.I) is not None
+
+
+def is_changed(targets: Sequence[Target], statement: str, mutation: Mutation) -> bool:
+    """Whether the statement has the main target, and loses it to the mutation."""
+    main = targets[0].text.lower()
+    return mentions(targets, statement) and mutation.apply(statement).lower().count(
+        main
+    ) < statement.lower().count(main)

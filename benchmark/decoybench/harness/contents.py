@@ -83,6 +83,6 @@ def _dockerignore(folder: Path) -> Callable[[str], bool]:
     matcher = PatternMatcher([*patterns, "!Dockerfile", "!submission.toml"])
 
     def ignored(name: str) -> bool:
-        return not name.startswith("..") and name != "." and bool(matcher.matches(name))
+        return not name.startswith("..") and name != "." and bool(matcher.matches(name))  # type: ignore[arg-type]
 
     return ignored

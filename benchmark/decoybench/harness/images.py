@@ -88,5 +88,6 @@ def _dockerfile_image(client: docker.DockerClient, submission: Submission, cuda:
         return found
     notify(f"Running the Dockerfile of {printable(submission.name)}.")
     build(client, name, context)
-    client.api.tag(name, *tag().split(":"))
+    repository, version = tag().split(":")
+    client.api.tag(name, repository, version)
     return str(image_id(client, name))

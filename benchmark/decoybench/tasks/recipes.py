@@ -5,7 +5,7 @@ docs/tasks.md gives the format.
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ Recipe = dict[str, Any]
 Piece = str | list[Any]
 
 _TOKEN = re.compile(r"\w+|\W")
-_FIRST_LETTER = {"": str, "upper": str.upper, "lower": str.lower}
+_FIRST_LETTER: dict[str, Callable[[str], str]] = {"": str, "upper": str.upper, "lower": str.lower}
 
 
 def _texts(example: Example) -> dict[str, str]:

@@ -13,6 +13,7 @@ from peft import LoraConfig, inject_adapter_in_model
 from transformers import get_linear_schedule_with_warmup
 
 from reference.part import LORA_SCALE, Part
+from reference.precision import has_bf16
 from reference.training.int8 import frozen_in_int8
 from reference.training.objectives import Lesson, loss
 from reference.training.recipe import PartRecipe, Stage
@@ -33,13 +34,11 @@ def add_adapter(part: Part, recipe: PartRecipe) -> dict[str, torch.nn.Parameter]
 
 
 def precision_for(stage: Stage) -> Precision:
-    """bf16 only where the hardware has it: elsewhere it is several times slower than fp32."""
-    if torch.cuda.is_available():
-        return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp32"
-    cpu = torch.cpu.get_capabilities()
-    if cpu.get("avx512_bf16") or cpu.get("amx_bf16"):
-        return "bf16"
-    return "int8" if stage.coarse and cpu.get("avx512_vnni") else "fp32"
+    """The fastest that the stage allows. Without AMX, 8-bit products are twice as fast as bf16."""
+    cpu = {} if torch.cuda.is_available() else torch.cpu.get_capabilities()
+    if stage.coarse and cpu.get("avx512_vnni") and not cpu.get("amx_bf16"):
+        return "int8"
+    return "bf16" if has_bf16() else "fp32"
 
 
 class _Module(lightning.LightningModule):

@@ -1,4 +1,4 @@
-"""Training through frozen layers in 8-bit arithmetic, for CPUs that have VNNI but no bf16.
+"""Training through frozen layers in 8-bit arithmetic, for CPUs that have VNNI but no AMX.
 
 The adapter and its gradients stay in fp32; only the products with the checkpoint's matrices are coarse.
 """

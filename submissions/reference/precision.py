@@ -1,0 +1,19 @@
+"""Choosing the arithmetic from the hardware."""
+
+import torch
+
+
+def has_bf16() -> bool:
+    """Where bf16 has to be emulated, it is several times slower than fp32."""
+    if torch.cuda.is_available():
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    cpu = torch.cpu.get_capabilities()
+    return bool(cpu.get("avx512_bf16") or cpu.get("amx_bf16"))
+
+
+def run_in_bf16(encoder: torch.nn.Module, device: str) -> None:
+    """Only the encoder's products: its residual stream, and the head that follows, stay in fp32."""
+    for layer in encoder.modules():
+        if isinstance(layer, torch.nn.Linear):
+            layer.bfloat16()
+    vars(encoder)["forward"] = torch.autocast(device, torch.bfloat16)(encoder.forward)
