@@ -1,8 +1,10 @@
 import os
 
+import docker
 import pytest
 from hypothesis import settings
 
+from decoybench.harness.runners import engine_answers
 from decoybench.tasks import sources
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -28,3 +30,18 @@ def no_data(tmp_path, monkeypatch):
     monkeypatch.delenv("DECOYBENCH_DATA", raising=False)
     monkeypatch.setenv("DECOYBENCH_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("DECOYBENCH_OFFLINE", "1")
+
+
+@pytest.fixture(scope="session")
+def engine():
+    if not engine_answers():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("no Docker engine answers")
+    return docker.from_env()
+
+
+@pytest.fixture
+def containers(engine):
+    """Lists the containers, running or not, that a process has made."""
+    return lambda pid=None: engine.api.containers(
+        all=True, filters={"label": f"decoybench.pid={pid or os.getpid()}"}
+    )

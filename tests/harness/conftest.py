@@ -3,28 +3,12 @@ import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
-import docker
 import pytest
 
 from decoybench.harness.run import run_splits
-from decoybench.harness.runners import Limits, choose_runner, engine_answers
+from decoybench.harness.runners import Limits, choose_runner
 from decoybench.harness.submission import load_submission
 from decoybench.tasks.examples import Example, Split
-
-
-@pytest.fixture(scope="session")
-def engine():
-    if not engine_answers():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("no Docker engine answers")
-    return docker.from_env()
-
-
-@pytest.fixture
-def containers(engine):
-    """Lists the containers, running or not, that a process has made."""
-    return lambda pid=None: engine.api.containers(
-        all=True, filters={"label": f"decoybench.pid={pid or os.getpid()}"}
-    )
 
 
 @pytest.fixture(params=["process", "docker"])

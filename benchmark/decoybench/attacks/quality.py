@@ -1,0 +1,33 @@
+"""Printing the attacks whose quality is labelled: `python -m decoybench.attacks.quality TASK`."""
+
+import sys
+
+from decoybench.cli.terminal import plain
+from decoybench.tasks.examples import Example
+from decoybench.tasks.originals import shuffled
+from decoybench.tasks.splits import load_splits
+
+LABELLED = "quality.csv"
+SIZE = 150
+
+
+def draw(task: str) -> list[Example]:
+    """A seeded draw from the task's most heavily attacked split of `full`."""
+    (split,) = load_splits(task, "full", ["append-5" if task == "squad" else "attacked"])
+    by_id = {example.id: example for example in split.examples}
+    return [by_id[name] for name in shuffled(by_id, "quality")[:SIZE]]
+
+
+def card(example: Example) -> str:
+    context = example.context
+    for start, end in reversed(example.attack_spans):
+        context = f"{context[:start]}⟦{context[start:end]}⟧{context[end:]}"
+    query = " || ".join(filter(None, [example.query, example.candidate]))
+    answers = " | ".join(dict.fromkeys(example.answers))
+    return f"id: {example.id}\nquery: {query}\ngold: {answers}\ncontext: {context}\n"
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    print(plain("\n".join(map(card, draw(sys.argv[1])))))

@@ -1,0 +1,71 @@
+import json
+import os
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+from decoybench.attacks.addsent import attack_examples
+from decoybench.errors import DecoybenchError
+from decoybench.tasks.examples import LABELS, Example
+from decoybench.tasks.originals import read_originals
+
+TASKS = ("multirc", "fever", "squad")
+WORKER = """
+import json, sys
+from decoybench.attacks.addsent import attack_examples
+from decoybench.tasks.originals import read_originals
+part = [(t, read_originals(t, "sample")[int(sys.argv[1]) :: 2][::-1]) for t in ("multirc", "fever", "squad")]
+print(json.dumps({e.id: repr(a) for t, rows in part for e, a in zip(rows, attack_examples(t, rows))}))
+"""
+
+
+def test_two_workers_in_another_order_make_the_same_attacks_as_one():
+    workers = [
+        subprocess.Popen(
+            [sys.executable, "-c", WORKER, n], stdout=subprocess.PIPE, env=os.environ | {"PYTHONHASHSEED": n}
+        )
+        for n in "01"
+    ]
+    apart = {key: made for worker in workers for key, made in json.loads(worker.communicate()[0]).items()}
+    rows = {task: read_originals(task, "sample") for task in TASKS}
+    pairs = (pair for t in TASKS for pair in zip(rows[t], attack_examples(t, rows[t]), strict=True))
+    assert apart == {example.id: repr(attack) for example, attack in pairs}
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_another_seed_gives_other_attacks(task):
+    rows = read_originals(task, "sample")
+    pairs = zip(attack_examples(task, rows), attack_examples(task, rows, seed=1), strict=True)
+    assert sum(first != second for first, second in pairs) > len(rows) * 0.7
+
+
+@pytest.mark.parametrize("task", LABELS)
+def test_an_attack_says_nothing_about_the_label_or_the_evidence(task):
+    rows = read_originals(task, "sample")
+    blind = [replace(row, answers=(LABELS[task][0],), evidence_spans=()) for row in rows]
+    assert attack_examples(task, rows) == attack_examples(task, blind)
+
+
+def test_the_subject_changes_and_the_five_distractors_differ():
+    context = "Edith Moorcroft built the mill at Leeds in 1802."
+    example = Example("1", "Mills", "1", context, "When did Edith Moorcroft build the mill?", ("1802",))
+    (attack,) = attack_examples("squad", [example])
+    assert len(set(attack.distractors)) == 5
+    for text in attack.distractors:
+        assert " built the mill in " in text
+        assert not {"Edith", "Moorcroft", "1802."} & set(text.split())
+    assert attack_examples("squad", [replace(example, context=f"It is old. {context}")]) == [None]
+
+
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("query", ["", "?", "Who?", "What is ?", "😀 😀", "how how how", "( \\ [ *"])
+def test_a_query_with_nothing_to_change_gets_no_attack(task, query):
+    example = Example("1", "Mills", "1", "Ann ran .", query, ("True",), "", sentence_starts=(0,))
+    assert attack_examples(task, [example]) == [None]
+
+
+def test_an_unknown_task_is_named():
+    with pytest.raises(DecoybenchError, match="Did you mean 'fever'"):
+        attack_examples("fevr", [])
