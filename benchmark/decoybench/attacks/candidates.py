@@ -4,10 +4,12 @@ import re
 
 from decoybench.attacks import inflect, lexicon, style
 from decoybench.attacks.annotate import Parse, parse
-from decoybench.attacks.names import find_names
+from decoybench.attacks.names import Name, find_names
 from decoybench.attacks.relatives import without_question_words
 from decoybench.attacks.statements import Answer
-from decoybench.attacks.words import ANY_QUESTION_WORD, CALENDAR
+from decoybench.attacks.words import ANY_QUESTION_WORD, CALENDAR, DESIGNATORS
+
+_COUNTED = ("artifact", "person", "animal", "location", "group", "object")
 
 
 def as_answer(candidate: str, context: str) -> Answer:
@@ -17,7 +19,7 @@ def as_answer(candidate: str, context: str) -> Answer:
     text = text.replace('"', "") if text.count('"') % 2 or re.fullmatch('"[^"]*"\\W*', text) else text
     text = re.sub(r"(?<!\.[A-Za-z])[ .!,;:]+$", "", text)
     text = re.sub(r"^[Ww]hen\b", "once", text)
-    text = re.sub(r"^(?:Is|Are|Was|Were) (?=(?:an?|the) )", "", text)
+    text = re.sub(r"^(?:Is|Are|Was|Were|Includes?) (?=(?:an?|the) )", "", text)
     if re.search(rf"\b({ANY_QUESTION_WORD})\b", without_question_words(text), re.I):
         text = re.sub(rf"^(?:{ANY_QUESTION_WORD})\b ?", "", text, flags=re.I)
         text = re.sub(r"\bhow(?= [a-z])", "the way", re.sub(r"\bwhat\b", "the thing that", text))
@@ -31,8 +33,13 @@ def as_answer(candidate: str, context: str) -> Answer:
     if not opens_with_name and first.text.istitle() and first.text != "I" and first.lower not in CALENDAR:
         text = text[0].lower() + text[1:]
     finite = root.is_finite or any(w.is_finite for w in parsed.children(root, "aux", "auxpass"))
-    if (finite and parsed.subject(root)) or (first.tag == "PRP" and len(parsed.words) > 2):
+    opens_with_verb = first.tag in ("VB", "VBP", "VBZ", "VBD") and not opens_with_name
+    if (finite and parsed.subject(root) and not opens_with_verb) or (
+        first.tag == "PRP" and len(parsed.words) > 2
+    ):
         return Answer(text, "clause")
+    if first.lower.endswith("ed") and first.is_verb and [w.tag for w in parsed.words[1:2]] in ([], ["IN"]):
+        return Answer(text, "adjective")
     if (
         first.is_verb
         and not (len(parsed.words) == 1 and first.tag != "VBG" and lexicon.senses(first.lower, "n"))
@@ -44,34 +51,30 @@ def as_answer(candidate: str, context: str) -> Answer:
             return Answer(text, "gerund")
         return Answer(text, "verb" if lexicon.is_base_verb(first.lower) else "predicate")
     plural = root.tag == "NNS" or bool(parsed.children(root, "conj"))
-    text = _article(parsed, context, named=bool(names)) + text
+    text = _article(parsed, context, names) + text
     if any(root in name.words for name in names):
         return Answer(text, "name", plural)
     if any(word.tag == "CD" for word in parsed.words[:2]):
-        return Answer(text, "number")
+        return Answer(text, "number", plural)
     return Answer(text, "adjective" if root.tag.startswith(("JJ", "RB")) else "noun", plural)
 
 
-def _article(phrase: Parse, context: str, named: bool) -> str:
+def _article(phrase: Parse, context: str, names: list[Name]) -> str:
     """The article, with its space, that a candidate written like a headline has left out."""
     first, root = phrase.words[0], phrase.root
     if re.match(r"\d+(st|nd|rd|th) [a-z]", phrase.text):
         return "the "
-    if not first.tag.startswith(("NN", "JJ")) or root.tag not in ("NN", "NNP") or len(phrase.words) > 5:
+    if not first.tag.startswith(("NN", "JJ")) or root.tag not in ("NN", "NNP"):
         return ""
     before = [word.lower() for word in re.findall(rf"(\w+) {re.escape(phrase.text)}\b", context, re.I)]
     usual = max(("the", "a", "an"), key=before.count)
     if before.count(usual) * 2 > len(before):
         return f"{usual} "
-    countable = lexicon.noun_class(root.lemma) in (
-        "artifact",
-        "person",
-        "animal",
-        "location",
-        "group",
-        "object",
-    )
-    alone = not named and not any(word.dep in ("conj", "poss", "det") for word in phrase.words)
-    return (
-        f"{inflect.article(first.lower)} " if countable and alone and not root.lower.endswith("ing") else ""
-    )
+    if phrase.children(root, "det", "poss", "nummod", "predet") or any(root in name.words for name in names):
+        return "the " * bool(
+            root.lower in DESIGNATORS and first.text.istitle() and not phrase.children(root, "det", "poss")
+        )
+    if lexicon.noun_class(root.lemma) in _COUNTED and not names and not root.lower.endswith("ing"):
+        return f"{inflect.article(first.lower)} "
+    # "The" suits counted and uncounted nouns alike.
+    return "the " if len(phrase.words) > 1 and not phrase.children(root, "conj") else ""

@@ -110,7 +110,7 @@ def after_stranded(clause: Words, verb: Word) -> int | None:
     if verb is clause[-1]:
         return None
     for at, word in enumerate(clause):
-        if word.i > verb.i and word.lower in PREPOSITIONS and word.dep != "prt":
+        if word.i > verb.i and word.lower in (*PREPOSITIONS, "like") and word.dep != "prt":
             following = clause[at + 1] if at + 1 < len(clause) else None
             if following is None or following.text == ",":
                 return at + 1

@@ -49,7 +49,9 @@ def _statement(
 ) -> str:
     if question.kind == "whether":
         denies = re.search(r"^(no|false)\b|\b(not|never)\b|n't", answer.text, re.I)
-        return with_lead(question, question.negated if denies else question.before)
+        return with_lead(
+            question, question.negated if denies else re.sub(r"\bany\b", "some", question.before)
+        )
     # "Who is Ann?": to give her role to someone else would be to deny it to her.
     defines = (
         question.form == "equated"

@@ -23,7 +23,7 @@ _WORD = re.compile(r"(?:[A-Z]\.){2,}|(?<!\w)[^\W\d_]+(?:'(?!s\b)[^\W\d_]+)?")
 _PARTICLES = (
     frozenset(("the", "a", "an", "and", "or", "s", "de", "la", "von", "van", "al", "el")) | PREPOSITIONS
 )
-_PLACES = frozenset((*NAMES["country"], *NAMES["city"], *NAMES["region"]))
+_PLACES = frozenset((*NAMES["country"], *NAMES["city"], *NAMES["region"], *NAMES["island"], *NAMES["planet"]))
 _PROPER = ("surname", "city", "region", "company")
 
 
@@ -224,6 +224,13 @@ class Mutation:
     def _impersonal(self, part: str, last: bool, name: Name) -> str:
         word = next((w for w in name.words if part in w.text), name.words[-1])
         common = lexicon.is_common(part) or is_function_word(part)
+        # "The Dutch" are a people, though the word has no plural ending.
+        if (
+            word.entity == "NORP"
+            and len(name.words) == 1
+            and word.dep in ("nsubj", "nsubjpass", "pobj", "dobj")
+        ):
+            return self.pick(NAMES["people"], near=part.title())
         if lexicon.is_nationality(part.title()) and not word.is_plural:
             return self.pick(NAMES["nationality"], near=part.title())
         if not common and (kind := lexicon.place_kind(part)):

@@ -96,6 +96,8 @@ def _is_person(run: list[Word], parse: Parse, context: str) -> bool:
 
 def _is_name(word: Word, context: str) -> bool:
     text = word.text
+    if re.fullmatch(r"(Jan|Feb|Aug|Sept?|Oct|Nov|Dec)\.|(Aug|Sept|Oct|Nov|Dec)", text):
+        return False
     if text in _NOT_NAMES or word.lower in CALENDAR | QUESTION_WORDS or not text[0].isalpha():
         return False
     if is_function_word(text) and not (text.isupper() and len(text) > 1):

@@ -73,6 +73,19 @@ def _is_untangled(question: Question) -> bool:
     return (
         all(stray in question.parse.text for stray in strays)
         and not inverted
+        and question.after not in BE
+        and not (question.phrase and question.phrase[-1].lower == "of")
+        and not (question.form == "equated" and _hides_a_verb(question))
+        and not (
+            question.form == "subject"
+            and re.search(r"^ha(s|ve|d) [A-Z]|, d(id|oes) |\bhas [A-Z].* on$", question.after)
+        )
+        and not (question.form == "in place" and re.search(r"\b(what|whom?|which) |\b(what|whom)$", text))
+        and not (
+            question.form == "moved" and re.match(r"that (had|has|made|makes|would|was|is)\b", question.after)
+        )
+        and not (question.form == "moved" and re.search(r"\b(is|was|are|were) when\b", text))
+        and not question.lead.lower().startswith("approximately")
         and not re.search(r"\b(did|does|do) \1\b", text)
         and not (question.kind == "why" and question.before.rpartition(" ")[2] in BE)
         and not (question.form == "in place" and question.after.partition(" ")[0] in DO)
@@ -82,6 +95,19 @@ def _is_untangled(question: Question) -> bool:
         )
         and not (question.kind == "whether" and re.search(r" (or|which|what) ", text))
         and not (question.phrase and question.phrase[0].tag == "IN" and question.phrase[0].lower != "of")
+    )
+
+
+def _hides_a_verb(question: Question) -> bool:
+    """Whether "what is X" is really "what is X like" or "what was X thinking of"."""
+    words = [word for word in question.parse.words if word not in question.asked and word.text != "?"]
+    participles = [word for word in words if word.tag in ("VBG", "VBN", "VBD") and word.lower not in BE]
+    after_name = any(question.parse.words[word.i - 1].tag == "NNP" for word in participles)
+    return (
+        any(word.lower in ("like", "called") for word in words)
+        or bool(participles and question.phrase)
+        or (after_name and len(words) > 1 and words[1].tag == "NNP")
+        or question.kind.startswith("how ")
     )
 
 

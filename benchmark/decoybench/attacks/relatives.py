@@ -10,7 +10,9 @@ def without_question_words(text: str) -> str:
     """Reword the relative and time clauses that open with a question word."""
     prepositions = "|".join(sorted(PREPOSITIONS))
     text = re.sub(r"\b([Ww])hen(?= \w+(?:ing|ed)\b)", r"\1hile", text)
-    past = any(w in ("were", *PAST_TENSES.values()) or re.fullmatch(r"\w{3,}ed|died|used", w) for w in text.split())
+    past = any(
+        w in ("were", *PAST_TENSES.values()) or re.fullmatch(r"\w{3,}ed|died|used", w) for w in text.split()
+    )
     text = re.sub(r"\b([Ww])hen it comes to\b", r"\1ith regard to", text)
     text = re.sub(r"\b(is|was) when\b", r"\1 the time that", text)
     once = "at the time" if past else "once"

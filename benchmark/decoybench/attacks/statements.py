@@ -11,19 +11,9 @@ from decoybench.attacks.words import BE, CALENDAR, ORDINALS, PREPOSITIONS
 
 TIME_NOUNS = ("year", "date", "day", "month", "time", "century", "decade")
 _CONNECTIVES = (
-    "because",
-    "so",
-    "when",
-    "while",
-    "once",
-    "if",
-    "whether",
-    "due",
-    "right",
-    "just",
-    "shortly",
-    "soon",
-)
+    "because", "so", "when", "while", "once", "if", "whether", "due", "right", "just", "shortly", "soon",
+)  # fmt: skip
+_SPANS = ("decade", "year", "month", "week", "day", "hour")
 _DIMENSIONS = ("how old", "how tall", "how high", "how wide", "how deep", "how thick")
 
 
@@ -152,11 +142,10 @@ def _nominal(question: Question, answer: Answer) -> str:
         question = replace(question, after=f"{question.after} {question.preposition}")
     elif question.form == "in place" or question.preposition:
         return _filled(question, apposed)
-    if question.phrase[0].lower == "of":
-        phrase = f"one {phrase}"
-    phrase = re.sub(r"^(?:the|an?) ", "", phrase)
+    one_of = question.phrase[0].lower == "of"
+    phrase = f"one {phrase}" if one_of else "the " + re.sub(r"^(?:the|an?) ", "", phrase)
     plural_verb = question.form == "subject" and question.after.startswith(("are ", "were "))
-    plural = (noun.is_plural and not phrase.startswith("one ")) or plural_verb
+    plural = (noun.is_plural or plural_verb) and not one_of
     if (
         question.form == "subject"
         and answer.shape == "name"
@@ -164,7 +153,7 @@ def _nominal(question: Question, answer: Answer) -> str:
         and noun is question.phrase[-1]
     ):
         return _filled(question, _in_apposition(question, answer))
-    return _equate(f"the {phrase} that {question.before} {question.after} {_be(question, plural)}", answer)
+    return _equate(f"{phrase} that {question.before} {question.after} {_be(question, plural)}", answer)
 
 
 def _in_apposition(question: Question, answer: Answer) -> str:
@@ -217,8 +206,10 @@ def _amount(question: Question, answer: Answer) -> str:
     phrase, noun = spell(question.phrase), question.noun
     if (noun and noun.lower.rstrip("s") in answer.text.lower()) or answer.shape == "clause":
         return answer.text
-    if phrase == "money" and answer.shape == "number":
+    if phrase == "money":
         return answer.text
+    if noun and noun.lemma in _SPANS and re.search(rf"\b({'|'.join(_SPANS)})s?$", answer.text):
+        return f"{answer.text} {spell(word for word in question.phrase if word.i > noun.i)}"
     if question.kind == "how much" and noun and noun.is_noun and answer.text[-1:].isalnum():
         phrase = phrase if phrase.startswith("of ") or answer.shape != "number" else f"of {phrase}"
     counted = answer.text
@@ -226,7 +217,7 @@ def _amount(question: Question, answer: Answer) -> str:
         phrase = phrase.replace(noun.text, noun.lemma, 1)
     if question.kind == "how many" and phrase and (match := re.fullmatch(r"(\d+|\w+) [a-z]+s", counted)):
         counted = match[1]
-    needs_for = noun and noun.lemma in ("year", "day", "month", "week", "hour") and question.form == "moved"
+    needs_for = noun and noun.lemma in _SPANS and question.form == "moved"
     lasting = (
         needs_for
         and not question.governed

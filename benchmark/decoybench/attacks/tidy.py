@@ -5,6 +5,9 @@ import re
 from decoybench.attacks import inflect
 from decoybench.attacks.words import ANY_QUESTION_WORD, AUXILIARIES
 
+_SECOND_QUESTION = re.compile(
+    rf"(?:,? and|, but) (?:{'|'.join(AUXILIARIES)}) (?:he|she|it|they|someone)\b|, and d(?:id|oes) "
+)
 _SOURCE = (
     r"(?:the|this) (?:above )?(?:passage|paragraph|text|article|story|author|information|reading)(?: above)?"
 )
@@ -38,6 +41,8 @@ def first_question(text: str) -> str:
         or text.lower().startswith(AUXILIARIES)
     ):
         text = text[: second.start()]
+    if re.match(r"wh(at|o|ich|y)\b|how\b", text, re.I):
+        text = _SECOND_QUESTION.split(text)[0]
     text = re.sub(r"^who's(?= \w+ (?:did|does|do|was|is)\b)", "whose", text, flags=re.I)
     text = re.sub(rf"^({ANY_QUESTION_WORD})'s\b", r"\1 is", text, flags=re.I)
     text = re.sub(r"\b(ca|wo)n't\b|\bcannot\b", lambda m: "will not" if m[1] == "wo" else "can not", text)
