@@ -11,16 +11,18 @@ export SUBMISSION SUITE RUNNER OUT
 
 BIN = .venv/bin
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
+ACTIONLINT = .venv/actionlint/bin/actionlint
 PINS = pyproject.toml constraints.txt
 
-.PHONY: help evaluate leaderboard train recipes test lint setup setup-all pins
+.PHONY: help evaluate leaderboard train recipes test verify lint setup setup-all pins
 
 help:
 	@echo 'make evaluate SUBMISSION=NAME  run and score a submission; also takes SUITE, RUNNER, OUT and ARGS'
 	@echo 'make leaderboard               write leaderboard/README.md from the published results'
 	@echo 'make train SUBMISSION=NAME     train its weights again from its recipe; also takes OUT and ARGS'
 	@echo 'make recipes                   make the frozen attacks again, in runs/recipes'
-	@echo 'make test | lint               the tests; ruff and mypy'
+	@echo 'make verify                    check the board and the reference numbers, in containers'
+	@echo 'make test | lint               the tests; ruff, mypy and actionlint'
 	@echo 'make setup | setup-all         install the command; with models, attacks and test tools'
 	@echo 'make pins                      renew constraints.txt (needs uv)'
 
@@ -42,11 +44,19 @@ recipes: setup-all
 test: setup-all
 	$(BIN)/python -m pytest $(ARGS)
 
-lint: setup-all
+verify: setup
+	$(BIN)/decoybench leaderboard --check
+	$(BIN)/decoybench verify
+	$(BIN)/decoybench verify lexical --runner docker --tolerance 0
+	$(BIN)/decoybench verify baseline_roberta --runner docker --suite lite --part 15 --seed 0
+	$(BIN)/decoybench verify rationale_roberta --runner docker --suite lite --part 15 --seed 0
+
+lint: setup-all $(ACTIONLINT)
+	PATH="$(dir $(ACTIONLINT)):$$PATH" actionlint .github/workflows/*.yml
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy benchmark/decoybench submissions/reference
-	for file in submissions/*/predict.py; do $(BIN)/mypy "$$file" || exit 1; done
+	for file in submissions/*/predict.py submissions/templates/*/predict.py; do $(BIN)/mypy "$$file" || exit 1; done
 
 pins:
 	uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-annotate --no-header \
@@ -59,6 +69,9 @@ $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) and sys.exit(); \
 		sys.exit("decoybench needs Python 3.11 or later: make PYTHON=/path/to/python ...")'
 	@$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
+
+$(ACTIONLINT): | .venv/.all
+	$(BIN)/python .ci/install_actionlint.py .venv/actionlint
 
 .venv/.core: $(PINS) | $(BIN)/python
 	@echo 'Installing decoybench in .venv' >&2

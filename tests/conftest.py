@@ -1,10 +1,14 @@
 import os
+from functools import cache
+from pathlib import Path
 
 import docker
 import pytest
+from huggingface_hub import snapshot_download
 from hypothesis import settings
 
 from decoybench.harness.runners import engine_answers
+from decoybench.harness.submission import load_submission
 from decoybench.tasks import sources
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -45,3 +49,11 @@ def containers(engine):
     return lambda pid=None: engine.api.containers(
         all=True, filters={"label": f"decoybench.pid={pid or os.getpid()}"}
     )
+
+
+@pytest.fixture(scope="session")
+def model_path():
+    """From the name of a checkpoint that the included submissions use to its folder."""
+    commits = dict(model.split("@") for model in load_submission("baseline_roberta").models)
+    files = ["*.json", "*.txt", "model.safetensors"]
+    return cache(lambda name: Path(snapshot_download(name, revision=commits[name], allow_patterns=files)))

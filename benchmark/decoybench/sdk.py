@@ -44,7 +44,7 @@ def serve(model: Model) -> None:
         for line in requests:
             if line.strip():
                 request = json.loads(line)
-                say({"predictions": _predict(model, request["task"], request["examples"])})
+                say({"predictions": answer(model, request["task"], request["examples"])})
 
 
 def model_path(name: str) -> Path:
@@ -58,7 +58,8 @@ def model_path(name: str) -> Path:
     return Path(folders[name])
 
 
-def _predict(model: Model, task: str, examples: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def answer(model: Model, task: str, examples: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The protocol's predictions for a batch. If the batch raises, its examples are tried one by one."""
     try:
         # Copies, so that a model which edits its input leaves the second try as it was.
         predictions = list(model.predict(task, [dict(example) for example in examples]))
@@ -70,15 +71,14 @@ def _predict(model: Model, task: str, examples: list[dict[str, Any]]) -> list[di
         if len(examples) == 1:
             return [{"id": examples[0]["id"], "error": f"{type(error).__name__}: {error}"}]
     # Outside the handler, which would keep the failed batch's tensors alive.
-    return [reply for example in examples for reply in _predict(model, task, [example])]
+    return [reply for example in examples for reply in answer(model, task, [example])]
 
 
 def _reply(example_id: str, prediction: object) -> dict[str, Any]:
     if not isinstance(prediction, Mapping):
         raise TypeError(f"predict must return a dict for each example, not a {type(prediction).__name__}")
-    reply = {**prediction, "id": example_id}
-    json.dumps(reply, default=_plain)  # fail here, where it costs one example
-    return reply
+    # Through JSON here, where a value that does not fit costs one example.
+    return dict(json.loads(json.dumps({**prediction, "id": example_id}, default=_plain)))
 
 
 def _plain(value: Any) -> Any:

@@ -16,17 +16,17 @@ WORKER = """
 import json, sys
 from decoybench.attacks.addsent import attack_examples
 from decoybench.tasks.originals import read_originals
-part = [(t, read_originals(t, "sample")[int(sys.argv[1]) :: 2][::-1]) for t in ("multirc", "fever", "squad")]
+part = [(t, read_originals(t, "sample")[int(sys.argv[1]) :: 4][::-1]) for t in ("multirc", "fever", "squad")]
 print(json.dumps({e.id: repr(a) for t, rows in part for e, a in zip(rows, attack_examples(t, rows))}))
 """
 
 
-def test_two_workers_in_another_order_make_the_same_attacks_as_one():
+def test_four_workers_in_another_order_make_the_same_attacks_as_one():
     workers = [
         subprocess.Popen(
             [sys.executable, "-c", WORKER, n], stdout=subprocess.PIPE, env=os.environ | {"PYTHONHASHSEED": n}
         )
-        for n in "01"
+        for n in "0123"
     ]
     apart = {key: made for worker in workers for key, made in json.loads(worker.communicate()[0]).items()}
     rows = {task: read_originals(task, "sample") for task in TASKS}

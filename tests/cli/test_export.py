@@ -2,10 +2,6 @@ import json
 
 import pytest
 
-from decoybench.attacks import suites
-from decoybench.cli.export import export
-from decoybench.tasks.originals import read_originals
-
 FIELDS = "task split suite id document group context query candidate answers attack_spans evidence_spans"
 
 
@@ -26,10 +22,9 @@ def test_an_export_is_gold_on_which_its_own_answers_score_100(decoybench, tmp_pa
     )
 
 
-def test_the_train_suite_is_attacked_by_the_generator(monkeypatch, capsys):
-    monkeypatch.setattr(suites, "read_originals", lambda task, _: read_originals(task, "sample")[:10])
-    export("squad", "append-3", "train")
-    rows = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+def test_the_train_suite_is_attacked_by_the_generator(decoybench, real_data):
+    done = decoybench("export", "squad", "append-3", "--suite", "train", "--limit", "10")
+    rows = [json.loads(line) for line in done.stdout.splitlines()]
     assert {(row["suite"], len(row["attack_spans"])) for row in rows} == {("train", 3)}
 
 

@@ -100,6 +100,20 @@ def test_processes_past_the_limit_are_refused(ask):
     assert "Resource temporarily unavailable" in result.run.log
 
 
+def test_forking_without_end_is_contained_and_costs_one_example(ask, containers):
+    bomb = "while True:\n try: os.fork()\n except OSError: time.sleep(0.05)"
+    result = ask(["", bomb], "docker", processes=32, batch_seconds=2)
+    assert result.answers == ["SUPPORTS", None]
+    assert "at its limit of 32 processes" in result.errors[1]
+    assert containers() == []
+
+
+def test_an_image_with_a_volume_is_refused(ask, puppet):
+    (puppet / "Dockerfile").write_text("FROM decoybench-base\nVOLUME /hoard\n")
+    with pytest.raises(DecoybenchError, match="declares the VOLUME /hoard"):
+        ask([""], "docker")
+
+
 def test_a_second_run_builds_nothing_but_changed_weights_or_sdk_do(puppet, tmp_path, monkeypatch, engine):
     (puppet / "weights").write_text(str(uuid.uuid4()))
     first, notes = prepared(puppet)

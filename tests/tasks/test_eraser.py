@@ -54,3 +54,12 @@ def test_a_cut_off_archive_is_named(tmp_path):
     path.write_bytes(path.read_bytes()[:150])
     with pytest.raises(DecoybenchError, match=r"a\.tar\.gz is not a whole copy"):
         read_archive(path, "multirc", "val")
+
+
+def test_an_archive_writes_nothing_wherever_its_members_point(tmp_path, monkeypatch):
+    (tmp_path / "data").mkdir()
+    monkeypatch.chdir(tmp_path / "data")
+    strays = {"../up": "x", "multirc/docs/../../../far": "x", str(tmp_path / "absolute"): "x"}
+    path = pack(tmp_path / "data/a.tar.gz", FILES | strays)
+    assert len(read_archive(path, "multirc", "val")) == 1
+    assert set(tmp_path.rglob("*")) == {path.parent, path}

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 from decoybench.attacks.addsent import attack_examples
-from decoybench.tasks.attack import Attack, attacked
-from decoybench.tasks.examples import Example, Split
-from decoybench.tasks.originals import read_originals
+from decoybench.tasks.attack import Attack
+from decoybench.tasks.examples import Example
 
 SEED = 0
 
@@ -15,9 +14,3 @@ def attackable(task: str, examples: Sequence[Example]) -> dict[Example, Attack]:
     attacks = dict(zip(examples, attack_examples(task, examples, seed=SEED), strict=True))
     left_out = {example.group for example, attack in attacks.items() if attack is None}
     return {e: attack for e, attack in attacks.items() if attack and e.group not in left_out}
-
-
-def attacked_train_split(task: str, split: str) -> Split:
-    """The rows of the training file that can be attacked, as they stand in `split`. Not frozen."""
-    attacks = attackable(task, read_originals(task, "train"))
-    return Split(task, split, tuple(attacked(example, attack, split) for example, attack in attacks.items()))

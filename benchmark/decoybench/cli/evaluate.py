@@ -1,27 +1,33 @@
 """`decoybench evaluate`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from decoybench.cli.options import RunnerName, with_limits
 from decoybench.cli.terminal import say
+from decoybench.harness.limits import Limits
+
+if TYPE_CHECKING:
+    from decoybench.evaluation import Evaluation
 
 _REASONS_SHOWN = 5
 
 
+@with_limits
 def evaluate(
+    limits: Limits,
     submission: Annotated[str, typer.Argument(help="A name under submissions/, or a folder.")],
     suite: Annotated[
         str | None, typer.Option(help="sample, dev, lite or full. Default: lite, or sample without the data.")
     ] = None,
     task: Annotated[list[str] | None, typer.Option(help="Run only this task. May be repeated.")] = None,
     split: Annotated[list[str] | None, typer.Option(help="Run only this split. May be repeated.")] = None,
-    runner: Annotated[
-        str | None, typer.Option(help="docker or process. Default: docker, where an engine answers.")
-    ] = None,
+    runner: RunnerName = None,
     out: Annotated[Path | None, typer.Option(help="Where to save. Default: runs/SUITE/SUBMISSION.")] = None,
     publish: Annotated[bool, typer.Option("--publish", help="Also save under leaderboard/results.")] = False,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Do not go on from an unfinished run.")] = False,
 ) -> None:
     """Run a submission over a suite, print its scores and save the result."""
     from rich.console import Console
@@ -39,6 +45,8 @@ def evaluate(
             runner=runner,
             out=out,
             publish=publish,
+            fresh=fresh,
+            limits=limits,
             on_progress=on_progress,
             notify=say,
         )
@@ -47,10 +55,15 @@ def evaluate(
         say(f"Saved {folder / 'result.json'} and the predictions ({evaluation.result.suite} suite).")
     if publish:
         say("Run `make leaderboard` to put it on the board.")
+    report_failures(evaluation)
+    if evaluation.errors:
+        raise typer.Exit(1)
+
+
+def report_failures(evaluation: "Evaluation") -> None:
     if evaluation.errors:
         say(f"{evaluation.errors.total()} examples failed, and count as wrong. The commonest reasons:")
         for reason, count in evaluation.errors.most_common(_REASONS_SHOWN):
             say(f"  {count} × {reason}")
         if evaluation.log:
             say(f"The end of the submission's log:\n{evaluation.log}")
-        raise typer.Exit(1)

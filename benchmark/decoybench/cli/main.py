@@ -1,15 +1,19 @@
 """The `decoybench` command. Each subcommand imports what it needs only when it runs."""
 
+import signal
 import sys
 
 import typer
 
+from decoybench.cli.check import check
 from decoybench.cli.evaluate import evaluate
 from decoybench.cli.export import export
 from decoybench.cli.leaderboard import leaderboard
+from decoybench.cli.new import new
 from decoybench.cli.score import score
 from decoybench.cli.terminal import say
 from decoybench.cli.train import train
+from decoybench.cli.verify import verify
 from decoybench.errors import DecoybenchError
 
 app = typer.Typer(
@@ -19,11 +23,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (evaluate, export, score, leaderboard, train):
+for command in (evaluate, new, check, verify, export, score, leaderboard, train):
     app.command()(command)
 
 
 def main() -> None:
+    # As an exception, so that containers are removed on the way out.
+    for name in ("SIGTERM", "SIGHUP"):
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) is signal.SIG_DFL:
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
     try:
         app()
     except DecoybenchError as error:

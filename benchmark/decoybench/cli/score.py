@@ -20,7 +20,7 @@ def score(
         typer.Argument(help="An object from ids to answers, JSON Lines of predictions, or a run's folder."),
     ],
     gold: Annotated[
-        Path, typer.Option(metavar="FILE", help="A SQuAD or AddSent file, or the output of `export`.")
+        Path, typer.Option(metavar="FILE", help="A SQuAD, AddSent or ERASER file, or the output of `export`.")
     ],
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
@@ -33,6 +33,8 @@ def score(
         say(f"Missing ids, with no prediction and so the worst score: {_counted(scored.missing)}")
     if scored.unknown:
         say(f"Unknown ids, not in the gold file and so left out: {_counted(scored.unknown)}")
+    if scored.lacks_documents:
+        say(f"Rationales are not scored: they need ERASER's docs/ or docs.jsonl beside {gold}.")
     if scored.decomposed:
         say(
             "Answers with decomposed accents, which SQuAD's rules do not match (normalise them to NFC): "

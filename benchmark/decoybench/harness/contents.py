@@ -46,13 +46,18 @@ def list_files(folder: Path, include: Sequence[str]) -> dict[str, Path]:
     return {name: file for start, root in roots.items() for name, file in walk(start, root, ())}
 
 
-def hash_files(files: Mapping[str, Path]) -> str:
-    """The SHA-256 of one line, `<SHA-256 of the file>  <name>`, for each file in the order of the names."""
-    digest = hashlib.sha256()
+def hash_each(files: Mapping[str, Path]) -> dict[str, str]:
+    hashes = {}
     for name, path in sorted(files.items()):
         with path.open("rb") as file:
-            digest.update(os.fsencode(f"{hashlib.file_digest(file, 'sha256').hexdigest()}  {name}\n"))
-    return digest.hexdigest()
+            hashes[name] = hashlib.file_digest(file, "sha256").hexdigest()
+    return hashes
+
+
+def hash_together(hashes: Mapping[str, str]) -> str:
+    """The SHA-256 of one line, `<SHA-256 of the file>  <name>`, for each file in the order of the names."""
+    lines = "".join(f"{digest}  {name}\n" for name, digest in sorted(hashes.items()))
+    return hashlib.sha256(os.fsencode(lines)).hexdigest()
 
 
 def _included(folder: Path, name: str) -> Path:

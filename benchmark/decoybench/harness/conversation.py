@@ -25,8 +25,8 @@ class Conversation:
     def __init__(self, instance: Instance, output: Output, limits: Limits) -> None:
         self._instance, self._output, self._limits = instance, output, limits
         self._answered: set[str] = set()
-        self.warning: str | None = None
-        """A breach of the protocol that has cost no example, in words that continue "The submission"."""
+        self.warnings: dict[str, str] = {}
+        """By kind, the breaches of the protocol that cost no example. Each continues "The submission"."""
 
     def greeting(self) -> Greeting:
         seconds = self._limits.startup_seconds
@@ -48,13 +48,14 @@ class Conversation:
         try:
             entries = read_reply(self._line(time.monotonic() + self._limits.batch_seconds))
         except TimeoutError:
-            raise Fault(f"did not answer in time (limit {self._limits.batch_seconds:g} s)") from None
+            late = f"did not answer in time (limit {self._limits.batch_seconds:g} s)"
+            raise Fault(" and is ".join(filter(None, [late, self._instance.trouble()]))) from None
         if not self._answered.isdisjoint(entries):
             raise OutOfStep("answered twice; it must write exactly one line for each request")
         asked = {question.id for question in questions}
         self._answered |= asked
         if strange := sorted(entries.keys() - asked):
-            self.warning = f"gave a prediction for the unknown id '{excerpt(strange[0], 40)}'"
+            self.warnings["id"] = f"gave a prediction for the unknown id '{excerpt(strange[0], 40)}'"
         left_out = Prediction(error="left out of the reply, which has an unknown id")
         return [
             left_out if strange and q.id not in entries else check_prediction(q, entries.get(q.id, []))
@@ -69,11 +70,11 @@ class Conversation:
         try:
             while (line := self._output.next_line(deadline)) is not None:
                 if line.strip():
-                    self.warning = "wrote more to its standard output after its last reply"
+                    self.warnings["output"] = "wrote more to its standard output after its last reply"
         except TimeoutError:
-            self.warning = f"did not exit within {_EXIT_SECONDS} s of the end of its input, and was stopped"
+            self.warnings["exit"] = f"did not exit within {_EXIT_SECONDS} s of the end of its input"
         except Fault as fault:
-            self.warning = f"{fault} after its last reply"
+            self.warnings["exit"] = f"{fault} after its last reply"
 
     def _write(self, request: bytes) -> None:
         with suppress(OSError, ValueError):  # it has gone, and the reader will tell why
@@ -86,11 +87,14 @@ class Conversation:
         raise Fault(self._instance.ending())
 
 
-def _request(questions: Sequence[Question]) -> bytes:
-    examples = [
+def request_examples(questions: Sequence[Question]) -> list[dict[str, str]]:
+    return [
         {"id": q.id, "context": q.context, "query": q.query}
         | ({} if q.candidate is None else {"candidate": q.candidate})
         for q in questions
     ]
+
+
+def _request(questions: Sequence[Question]) -> bytes:
     # ASCII, so that no reader's locale or idea of a line end can move an offset.
-    return json.dumps({"task": questions[0].task, "examples": examples}).encode() + b"\n"
+    return json.dumps({"task": questions[0].task, "examples": request_examples(questions)}).encode() + b"\n"

@@ -158,6 +158,11 @@ class _Container:
     def close_input(self) -> None:
         self._socket.shutdown(socket.SHUT_WR)
 
+    def trouble(self) -> str:
+        stats: Any = self._api.stats(self._name, stream=False)
+        full = stats.get("pids_stats", {}).get("current", 0) >= self._limits.processes
+        return f"at its limit of {self._limits.processes} processes" if full else ""
+
     def ending(self) -> str:
         status = self._api.wait(self._name, timeout=60)["StatusCode"]
         out_of_memory = f"ran out of memory (limit {self._limits.memory_gb:g} GB)"

@@ -37,6 +37,11 @@ def submission_image(
     else:
         parent = _dockerfile_image(client, submission, cuda, notify)
     config = client.api.inspect_image(parent)["Config"]
+    if volumes := config.get("Volumes"):
+        raise DecoybenchError(
+            f"The image of {submission.name} declares the VOLUME {', '.join(volumes)}, through which it "
+            "could fill this machine's disk. Build it without; a submission may write to /tmp."
+        )
     folder = (config.get("WorkingDir") or "").rstrip("/") or f"/submissions/{submission.name}"
     files = {posixpath.normpath(f"{folder}/{name}"): file for name, file in submission.files.items()}
     files |= {f"{_SDK_FOLDER}/decoybench/{file.name}": file for file in SDK_FILES}

@@ -10,7 +10,7 @@ from filelock import FileLock
 
 from decoybench import paths
 from decoybench.errors import DecoybenchError
-from decoybench.harness.contents import hash_files
+from decoybench.harness.contents import hash_each, hash_together
 from decoybench.harness.text import Notify, tail
 
 _NEVER = ["*.md", ".git*"]
@@ -45,7 +45,8 @@ def fetch_model(listed: str, notify: Notify) -> FetchedModel:
                 if not folder.is_dir():
                     notify(f"Fetching the model {name}.")
                     _store(_download(name, commit), commit, folder)
-        return FetchedModel(name, commit, folder, hash_files(_files(folder / "snapshots" / commit)))
+        hashes = hash_each(_files(folder / "snapshots" / commit))
+        return FetchedModel(name, commit, folder, hash_together(hashes))
     except OSError as error:
         raise DecoybenchError(f"Cannot keep the model {name} in {folder}: {error.strerror}.") from error
 

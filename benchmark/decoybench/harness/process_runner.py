@@ -8,6 +8,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from importlib import metadata
 from pathlib import Path
 from typing import IO, Any
 
@@ -25,6 +26,11 @@ class ProcessRunner(Runner):
         description = super().describe()
         description["limits"].update(memory_gb=None, processes=None)  # only a container enforces these
         return description
+
+    def fingerprint(self) -> object:
+        """The installed packages stand in for an image."""
+        packages = sorted(f"{package.name} {package.version}" for package in metadata.distributions())
+        return [super().fingerprint(), sys.executable, os.environ.get("PYTHONPATH"), packages]
 
     @contextmanager
     def start(self, output: Output) -> Iterator[Instance]:
@@ -82,6 +88,9 @@ class _Child:
 
     def close_input(self) -> None:
         self._stdin.close()
+
+    def trouble(self) -> str:
+        return ""
 
     def ending(self) -> str:
         status = self._process.wait()

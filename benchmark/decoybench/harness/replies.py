@@ -1,9 +1,9 @@
 """Checking what a submission says. Past this point a prediction is valid or has an error."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from decoybench.harness.output import Fault
 from decoybench.harness.plan import Question
@@ -11,6 +11,9 @@ from decoybench.harness.text import excerpt
 from decoybench.tasks.examples import LABELS, Prediction, Span
 
 DEFAULT_BATCH_SIZE, MAX_BATCH_SIZE = 32, 1024
+AND = "; also, "
+"""Between the faults of one prediction."""
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,14 +61,21 @@ def check_prediction(question: Question, entries: Sequence[dict[str, Any]]) -> P
     entry = entries[0]
     if entry.get("error") is not None:
         return Prediction(error=f"the submission reported: {excerpt(str(entry['error']))}")
-    try:
-        return Prediction(
-            answer=_answer(entry.get("answer"), question.task),
-            rationale=_rationale(entry.get("rationale"), len(question.context)),
-            confidence=_confidence(entry.get("confidence")),
-        )
-    except ValueError as error:
-        return Prediction(error=str(error))
+    faults: list[str] = []
+
+    def checked(read: Callable[..., T], *values: object) -> T | None:
+        try:
+            return read(*values)
+        except ValueError as error:
+            faults.append(str(error))
+            return None
+
+    prediction = Prediction(
+        answer=checked(_answer, entry.get("answer"), question.task),
+        rationale=checked(_rationale, entry.get("rationale"), len(question.context)),
+        confidence=checked(_confidence, entry.get("confidence")),
+    )
+    return Prediction(error=AND.join(faults)) if faults else prediction
 
 
 def _answer(answer: object, task: str) -> str:

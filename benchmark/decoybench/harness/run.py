@@ -2,11 +2,12 @@
 
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from decoybench.errors import DecoybenchError
 from decoybench.harness.conversation import Conversation, OutOfStep
+from decoybench.harness.journal import Journal, Place
 from decoybench.harness.output import Fault, Output
 from decoybench.harness.plan import Question, plan
 from decoybench.harness.replies import Greeting
@@ -25,68 +26,92 @@ class Run:
     """By task and split, then by example id, in the split's order."""
     device: str | None
     seconds: float
-    log: str
+    log: str = ""
     """The end of the submission's log at its first failure, fit to print; empty if nothing failed."""
+    warnings: tuple[str, ...] = ()
+    """Breaches that may have cost no example, each in words that continue "The submission"."""
+
+
+def by_split(
+    splits: Sequence[Split], predictions: Mapping[Place, Prediction]
+) -> dict[tuple[str, str], dict[str, Prediction]]:
+    return {(s.task, s.name): {e.id: predictions[s.task, s.name, e.id] for e in s.examples} for s in splits}
 
 
 def run_splits(
-    runner: Runner, splits: Sequence[Split], on_progress: Callable[[int, int], None], notify: Notify
+    runner: Runner,
+    splits: Sequence[Split],
+    on_progress: Callable[[int, int], None],
+    notify: Notify,
+    journal: Journal | None = None,
 ) -> Run:
-    """Ask a prepared runner's submission about every example. Raises if it cannot start even once."""
-    started = time.monotonic()
-    shares = plan(splits)
+    """Ask a prepared runner's submission about every example that the journal lacks.
+
+    Raises if it cannot start even once.
+    """
     total = sum(len(split.examples) for split in splits)
-    supervisor = _Supervisor(runner, lambda done: on_progress(done, total), notify)
-    on_progress(0, total)
-    for share in shares:
+    supervisor = _Supervisor(runner, lambda done: on_progress(done, total), notify, journal)
+    if supervisor.predictions:
+        notify(f"Going on from an unfinished run: {len(supervisor.predictions):,} of {total:,} are answered.")
+    on_progress(len(supervisor.predictions), total)
+    for share in plan(splits):
         supervisor.answer(share)
-    answers = supervisor.predictions
     return Run(
-        predictions={
-            (s.task, s.name): {e.id: answers[s.task, s.name, e.id] for e in s.examples} for s in splits
-        },
+        predictions=by_split(splits, supervisor.predictions),
         device=", ".join(supervisor.devices) or None,
-        seconds=time.monotonic() - started,
+        seconds=supervisor.seconds(),
         log=supervisor.log,
+        warnings=tuple(supervisor.warnings.values()),
     )
 
 
 class _Supervisor:
-    def __init__(self, runner: Runner, on_progress: Callable[[int], None], notify: Notify) -> None:
-        self._runner, self._on_progress, self._notify = runner, on_progress, notify
+    def __init__(
+        self, runner: Runner, on_progress: Callable[[int], None], notify: Notify, journal: Journal | None
+    ) -> None:
+        self._runner, self._on_progress, self._notify, self._journal = runner, on_progress, notify, journal
+        self._started = time.monotonic() - (journal.seconds if journal else 0)
         self._said: set[str] = set()
         self._has_started = False
-        self._done = 0
         self._suspects: set[Question] = set()
         self._strikes: Counter[str] = Counter()
         self._given_up: dict[str, str] = {}
-        self.predictions: dict[tuple[str, str, str], Prediction] = {}
-        self.devices: list[str] = []
+        self.predictions = dict(journal.predictions) if journal else {}
+        self.devices = list(journal.devices) if journal else []
+        self.warnings: dict[str, str] = {}
         self.log = ""
+
+    def seconds(self) -> float:
+        return time.monotonic() - self._started
 
     def answer(self, share: list[Question]) -> None:
         """Start the submission, again after each fault, until every question has a prediction."""
+        unanswered = (q for q in share if not all(place in self.predictions for place in q.examples))
         # Sorting is stable, so each task's questions stay shuffled.
-        waiting = deque(sorted(share, key=lambda question: question.task))
+        waiting = deque(sorted(unanswered, key=lambda question: question.task))
         while waiting := self._without_given_up(waiting):
-            output, batch, failures = Output(self._runner.limits), [], 0
+            output, batch, failures, warnings = Output(self._runner.limits), [], 0, {}
             try:
                 with self._runner.start(output) as instance:
                     conversation = Conversation(instance, output, self._runner.limits)
+                    warnings = conversation.warnings
                     size = self._greeted(conversation.greeting())
                     while waiting:
                         batch = self._next_batch(waiting, size)
                         predictions = conversation.ask(batch)
                         self._strikes[batch[0].task] = 0
                         failures += any(prediction.error for prediction in predictions)
-                        for prediction in predictions:
-                            self._record(waiting.popleft(), prediction)
+                        self._keep({waiting.popleft(): prediction for prediction in predictions})
                     conversation.finish()
-                if conversation.warning:
-                    self._say(f"The submission {conversation.warning}.")
             except Fault as fault:
                 failures += 1
+                if len(batch) > 1:  # its examples may all pass alone
+                    warnings = {**warnings, "batch": f"{fault} on a batch"}
                 self._blame(fault, batch, waiting, output.log_tail())
+            for kind, warning in warnings.items():
+                if kind not in self.warnings and kind != "batch":
+                    self._notify(f"The submission {warning}.")
+                self.warnings.setdefault(kind, warning)
             if failures:
                 self.log = self.log or output.log_tail()
 
@@ -121,7 +146,7 @@ class _Supervisor:
         else:
             self._say(f"An example failed: {cause}.")
             task = batch[0].task
-            self._record(waiting.popleft(), Prediction(error=cause))
+            self._keep({waiting.popleft(): Prediction(error=cause)})
             self._strikes[task] += 1
             if self._strikes[task] == PATIENCE:
                 self._say(f"Giving up on {task}: {PATIENCE} examples in a row failed.")
@@ -133,10 +158,16 @@ class _Supervisor:
                 self._record(question, Prediction(error=f"not answered, because {cause}"))
         return deque(question for question in waiting if question.task not in self._given_up)
 
+    def _keep(self, answered: Mapping[Question, Prediction]) -> None:
+        if self._journal:
+            places = {place: given for question, given in answered.items() for place in question.examples}
+            self._journal.add(places, self.devices, self.seconds())
+        for question, prediction in answered.items():
+            self._record(question, prediction)
+
     def _record(self, question: Question, prediction: Prediction) -> None:
         self.predictions.update(dict.fromkeys(question.examples, prediction))
-        self._done += len(question.examples)
-        self._on_progress(self._done)
+        self._on_progress(len(self.predictions))
 
     def _say(self, message: str) -> None:
         if message not in self._said:

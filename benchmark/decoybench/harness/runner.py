@@ -24,6 +24,9 @@ class Instance(Protocol):
 
     def close_input(self) -> None: ...
 
+    def trouble(self) -> str:
+        """What may keep it from answering, in words that continue "It is"; empty if nothing is known."""
+
     def ending(self) -> str:
         """Why its output has ended, in words that continue "The submission"."""
 
@@ -60,6 +63,10 @@ class Runner(ABC):
             "gpus": self.gpus,
             "omp_num_threads": os.environ.get("OMP_NUM_THREADS") or None,
         }
+
+    def fingerprint(self) -> object:
+        """All of the runner's that could change an answer, as plain data."""
+        return self.describe()
 
     def environment(self, hub: str, scratch: str) -> dict[str, str]:
         """The variables that a submission gets under every runner, its models being in the folder `hub`."""

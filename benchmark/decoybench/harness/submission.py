@@ -11,13 +11,17 @@ from pydantic import BaseModel, Field
 from decoybench import paths
 from decoybench.errors import DecoybenchError, unknown
 from decoybench.files import read_toml
-from decoybench.harness.contents import hash_files, list_files
+from decoybench.harness.contents import hash_each, hash_together, list_files
 
 MANIFEST = "submission.toml"
 PROTOCOL_TASKS = ("multirc", "fever", "squad")
 INCLUDED = ("lexical", "baseline_roberta", "rationale_roberta")
 """The project's own submissions. Listed here, since whatever a folder said of itself could be a lie."""
 
+_WEIGHTS = (
+    *(".safetensors", ".bin", ".pt", ".pth", ".ckpt", ".onnx", ".gguf"),
+    *(".h5", ".msgpack", ".npy", ".npz", ".pkl", ".joblib"),
+)
 _MODEL = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*@[0-9a-f]{40}", re.ASCII)
 
 
@@ -50,6 +54,8 @@ class Submission:
     included: bool
     """Whether the project ships it, so that it may run outside a container unasked."""
     content_hash: str
+    weights: Mapping[str, str]
+    """The SHA-256 of each file of weights, which `verify` holds fixed while the code may change."""
     files: Mapping[str, Path] = field(repr=False, compare=False)
     """All that the hash covers, by path from the folder."""
 
@@ -60,7 +66,7 @@ def load_submission(name_or_folder: str | Path) -> Submission:
         folder = _find(str(name_or_folder))
         manifest = _read_manifest(folder / MANIFEST)
         files = list_files(folder, manifest.include)
-        content_hash = hash_files(files)
+        hashes = hash_each(files)
     except OSError as error:
         raise DecoybenchError(f"Cannot read {error.filename}: {error.strerror}.") from error
     return Submission(
@@ -73,9 +79,22 @@ def load_submission(name_or_folder: str | Path) -> Submission:
         models=tuple(manifest.models),
         trained_on=tuple(manifest.trained_on),
         included=folder.parent == paths.SUBMISSIONS and folder.name in INCLUDED,
-        content_hash=content_hash,
+        content_hash=hash_together(hashes),
+        weights={name: digest for name, digest in hashes.items() if name.lower().endswith(_WEIGHTS)},
         files=files,
     )
+
+
+def require_in_checkout(submission: Submission) -> None:
+    """A row must be reproducible from the repository, and a stranger's `include` must reach nothing else."""
+    root = paths.SUBMISSIONS.resolve()
+    if submission.folder.parent != root:
+        raise DecoybenchError(f"A submission on the board lives in {root}. Move {submission.folder} there.")
+    for name, file in submission.files.items():
+        if not file.is_relative_to(root):
+            raise DecoybenchError(
+                f"{submission.name} includes {name}, which is outside {root}. Move it there."
+            )
 
 
 def _find(given: str) -> Path:

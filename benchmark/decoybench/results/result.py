@@ -26,6 +26,8 @@ class SubmissionInfo(BaseModel, frozen=True):
     content_hash: str
     trained_on: tuple[str, ...] = ()
     models: tuple[str, ...] = ()
+    weights: dict[str, str] = {}
+    """The SHA-256 of each file of weights."""
 
 
 class Drop(BaseModel, frozen=True, allow_inf_nan=False):

@@ -7,8 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
 from pydantic import ValidationError
 
+from decoybench import paths
 from decoybench.errors import DecoybenchError, invalid
 from decoybench.files import read_text
 from decoybench.results.redaction import redacted
@@ -51,8 +53,10 @@ def save_run(folder: Path, result: Result, splits: Sequence[Split], predictions:
         with tempfile.TemporaryDirectory(prefix=".saving-", dir=folder) as staging:
             for name, content in contents.items():
                 Path(staging, name).write_bytes(content.encode())
-            for name in contents:
-                Path(staging, name).replace(folder / name)
+            # Two runs that end at once must not leave one's result beside the other's predictions.
+            with FileLock(paths.cache_dir() / "saving.lock"):
+                for name in contents:
+                    Path(staging, name).replace(folder / name)
     except OSError as error:
         raise DecoybenchError(f"Cannot save the run in {folder}: {error.strerror}.") from error
 

@@ -21,6 +21,8 @@ class FileScore:
     unknown: list[str]
     invalid: dict[str, str]
     """Why each prediction that is there, and counts as failed, does."""
+    lacks_documents: bool
+    """Whether rationales were given, but the gold file came without the text to score them on."""
     decomposed: list[str]
     """Answers that are in their context but for how their accents are encoded."""
 
@@ -51,13 +53,15 @@ def score_files(gold_path: Path, predictions_path: Path) -> FileScore:
         why = Counter(invalid.values()).most_common(1)[0][0]
         raise DecoybenchError(f"No prediction in {predictions_path} is valid. The commonest fault: {why}.")
 
-    rationales = file.has_rationales
+    has_text = any(row.context for row in gold.examples)
+    rationales = file.has_rationales and has_text
     return FileScore(
         score=score_split(gold, predictions, rationales=rationales),
         originals=score_split(originals, on_originals, rationales=rationales) if whole_addsent else None,
         missing=[row.id for row in gold.examples if row.id not in predictions],
         unknown=unknown,
         invalid=invalid,
+        lacks_documents=file.has_rationales and not has_text,
         decomposed=[row.id for row in gold.examples if _decomposed(predictions.get(row.id), row.context)],
     )
 

@@ -4,13 +4,26 @@ from collections import Counter
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field, ValidationError, model_validator
+from pydantic import BaseModel, Field, model_validator
 
-from decoybench.errors import DecoybenchError, invalid
-from decoybench.scoring.json_values import read_values
+from decoybench.errors import DecoybenchError
+from decoybench.scoring.eraser_gold import read_eraser
+from decoybench.scoring.json_values import read_values, validated
 from decoybench.scoring.predictions import as_label
 from decoybench.tasks.examples import LABELS, Example, Span, Split
-from decoybench.tasks.squad import read_addsent, read_squad
+from decoybench.tasks.squad import group_addsent, read_squad
+
+
+class _Texts(BaseModel):
+    text: tuple[str, ...] = Field(min_length=1)
+
+
+class _Flat(BaseModel, coerce_numbers_to_str=True):
+    id: str
+    title: str = ""
+    context: str
+    question: str
+    answers: _Texts
 
 
 class _Exported(BaseModel, coerce_numbers_to_str=True):
@@ -38,10 +51,22 @@ class _Exported(BaseModel, coerce_numbers_to_str=True):
 
 
 def read_gold(path: Path) -> Split:
-    """A file in SQuAD's layout, an AddSent file (originals and all), or the output of `export`."""
+    """SQuAD or AddSent in the official layout or Hugging Face's, ERASER's annotations, or an export."""
     values = read_values(path)
-    first = values[0][1]
-    split = _read_squad(path) if isinstance(first, dict) and "data" in first else _read_export(path, values)
+    top = values[0][1]
+    if isinstance(top, dict) and "data" in top:
+        data = top["data"]
+        flat = isinstance(data, list) and any(isinstance(row, dict) and "question" in row for row in data[:1])
+        split = _squad(_read_flat(path, [(1, row) for row in data]) if flat else read_squad(path), path)
+    else:
+        rows = [
+            (line, row) for line, value in values for row in (value if isinstance(value, list) else [value])
+        ]
+        keys = rows[0][1] if rows and isinstance(rows[0][1], dict) else {}
+        if "annotation_id" in keys:
+            split = read_eraser(path, rows)
+        else:
+            split = _squad(_read_flat(path, rows), path) if "question" in keys else _read_export(path, rows)
     if not split.examples:
         raise DecoybenchError(f"{path} holds no questions.")
     repeated, times = Counter(example.id for example in split.examples).most_common(1)[0]
@@ -50,8 +75,12 @@ def read_gold(path: Path) -> Split:
     return split
 
 
-def _read_squad(path: Path) -> Split:
-    rows = read_squad(path)
+def _read_flat(path: Path, values: list[tuple[int, Any]]) -> list[Example]:
+    rows = validated(_Flat, values, f"{path}, read as Hugging Face's form of SQuAD,")
+    return [Example(r.id, r.title or r.context, r.id, r.context, r.question, r.answers.text) for r in rows]
+
+
+def _squad(rows: list[Example], path: Path) -> Split:
     by_id = {row.id: row for row in rows}
 
     def is_attacked(row: Example) -> bool:
@@ -63,20 +92,15 @@ def _read_squad(path: Path) -> Split:
 
     if not any(map(is_attacked, rows)):
         return Split("squad", "clean", tuple(rows))
-    rows = read_addsent(path)
+    rows = group_addsent(rows, path)
     several = max(Counter(row.group for row in rows).values()) > 2
     return Split("squad_addsent", "addsent" if several else "addonesent", tuple(rows))
 
 
 def _read_export(path: Path, values: list[tuple[int, Any]]) -> Split:
-    rows = []
-    for line, value in values:
-        for entry in value if isinstance(value, list) else [value]:
-            try:
-                rows.append(_Exported.model_validate(entry))
-            except ValidationError as error:
-                what = f'{path} has no "data" as a SQuAD file does, and line {line}, read as an export,'
-                raise invalid(what, error) from error
+    rows = validated(
+        _Exported, values, f"{path} is in neither SQuAD's format nor ERASER's. Read as an export,"
+    )
     names = sorted({(row.task, row.split) for row in rows})
     if not names:
         raise DecoybenchError(f"{path} holds no questions.")

@@ -2,11 +2,14 @@
 
 import json
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from decoybench.errors import DecoybenchError
-from decoybench.files import read_text
+from pydantic import ValidationError
+
+from decoybench.errors import DecoybenchError, invalid
+from decoybench.files import Model, read_text
 
 # Files that were joined with `cat` keep a byte order mark each.
 _GAP = re.compile(r"[\s\ufeff]*")
@@ -36,3 +39,14 @@ def read_values(path: Path) -> list[tuple[int, Any]]:
     if not values:
         raise DecoybenchError(f"{path} is empty.")
     return values
+
+
+def validated(schema: type[Model], rows: Iterable[tuple[int, Any]], what: str) -> list[Model]:
+    """`what` opens the message about a row that does not fit."""
+    result = []
+    for line, row in rows:
+        try:
+            result.append(schema.model_validate(row))
+        except ValidationError as error:
+            raise invalid(f"{what} line {line}", error) from error
+    return result

@@ -6,17 +6,33 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, StrictInt, ValidationError
+from pydantic import AliasChoices, BaseModel, Field, StrictInt, ValidationError
 
 from decoybench.errors import DecoybenchError
 from decoybench.scoring.json_values import read_values
-from decoybench.tasks.examples import LABELS, Example, Prediction, Split
+from decoybench.tasks.eraser import Document, composed
+from decoybench.tasks.examples import LABELS, Example, Prediction, Span, Split
 
 _Rows = dict[str, dict[str, Any]]
 
 
+class _Tokens(BaseModel):
+    start_token: int
+    end_token: int
+
+
+class _EraserRationale(BaseModel):
+    docid: str
+    hard_rationale_predictions: list[_Tokens] | None = None
+
+
 class _Row(BaseModel):
-    answer: str | bool | StrictInt | None = None
+    """Ours, Hugging Face's (`prediction_text`) or ERASER's (`classification` and `rationales`)."""
+
+    answer: str | bool | StrictInt | None = Field(
+        default=None, validation_alias=AliasChoices("answer", "prediction_text", "classification")
+    )
+    rationales: list[_EraserRationale] | None = None
     answer_span: tuple[int, int] | None = None
     rationale: tuple[tuple[int, int], ...] | None = None
     confidence: float | None = None
@@ -47,7 +63,7 @@ class PredictionFile:
 
     @property
     def has_rationales(self) -> bool:
-        return any(row.get("rationale") is not None for rows in self.rows.values() for row in rows.values())
+        return any(_has_rationale(row) for rows in self.rows.values() for row in rows.values())
 
     def for_split(self, split: Split) -> tuple[dict[str, Prediction], list[str]]:
         """The predictions for the split's examples, and the ids that it does not have."""
@@ -70,7 +86,9 @@ def as_label(task: str, answer: str) -> str:
 
 def _rows(value: object) -> Iterator[object]:
     if isinstance(value, list):
-        yield from value
+        yield from map(_with_id, value)
+    elif isinstance(value, dict) and "annotation_id" in value:
+        yield _with_id(value)
     elif not isinstance(value, dict) or "id" in value:
         yield value
     elif isinstance(value.get("predictions"), list):
@@ -78,6 +96,28 @@ def _rows(value: object) -> Iterator[object]:
     elif "protocol" not in value:
         for name, answer in value.items():
             yield {**answer, "id": name} if isinstance(answer, dict) else {"id": name, "answer": answer}
+
+
+def _with_id(row: object) -> object:
+    return {**row, "id": row["annotation_id"]} if isinstance(row, dict) and "annotation_id" in row else row
+
+
+def _has_rationale(row: dict[str, Any]) -> bool:
+    erasers = row["rationales"] if isinstance(row.get("rationales"), list) else ()
+    hard = (entry.get("hard_rationale_predictions") for entry in erasers if isinstance(entry, dict))
+    return any(spans is not None for spans in (row.get("rationale"), *hard))
+
+
+def _in_characters(example: Example, rationales: list[_EraserRationale]) -> tuple[Span, ...] | None:
+    """Raises ValueError for a rationale that does not fit the example."""
+    hard = [rationale for rationale in rationales if rationale.hard_rationale_predictions is not None]
+    if any(composed(rationale.docid) != example.document for rationale in hard):
+        raise ValueError("a rationale names another document")
+    document = Document.of([example.context])
+    tokens = [(t.start_token, t.end_token) for r in hard for t in r.hard_rationale_predictions or ()]
+    if not all(0 <= start <= end < len(document.token_starts) for start, end in tokens):
+        raise ValueError("a rationale's tokens are reversed or outside the document")
+    return tuple(document.span(start, end) for start, end in tokens if start < end) if hard else None
 
 
 def _prediction(task: str, example: Example, fields: dict[str, Any]) -> Prediction:
@@ -96,4 +136,10 @@ def _prediction(task: str, example: Example, fields: dict[str, Any]) -> Predicti
         answer = as_label(task, str(row.answer))
     else:
         return Prediction(error='no "answer"')
-    return Prediction(answer, row.rationale, row.confidence)
+    if not example.context and task in LABELS:  # ERASER's annotations without their documents
+        return Prediction(answer, None, row.confidence)
+    try:
+        rationale = _in_characters(example, row.rationales) if row.rationales else row.rationale
+    except ValueError as error:
+        return Prediction(error=str(error))
+    return Prediction(answer, rationale, row.confidence)

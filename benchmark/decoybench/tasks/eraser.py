@@ -47,13 +47,13 @@ def read_archive(path: Path, task: str, part: str) -> list[Example]:
         members: dict[str, bytes] = {}
         with tarfile.open(path) as archive:
             for member in archive:
-                name = _composed(member.name.removeprefix("./"))
+                name = composed(member.name.removeprefix("./"))
                 if (name == rows_name or name.startswith(docs)) and (file := archive.extractfile(member)):
                     members[name] = file.read()
         rows = [json.loads(line) for line in _lines(members[rows_name]) if line.strip()]
-        names = [_document_name(row) for row in rows]
+        names = [document_name(row) for row in rows]
         documents = {name: Document.of(_lines(members[docs + name])) for name in set(names)}
-        return [_example(task, row, name, documents[name]) for row, name in zip(rows, names, strict=True)]
+        return [to_example(task, row, name, documents[name]) for row, name in zip(rows, names, strict=True)]
     except (OSError, EOFError, tarfile.TarError, zlib.error, ValueError, LookupError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).splitlines()[0]
         raise DecoybenchError(
@@ -65,26 +65,26 @@ def _lines(data: bytes) -> Sequence[str]:
     return data.decode("utf-8-sig").split("\n")
 
 
-def _composed(name: str) -> str:
+def composed(name: str) -> str:
     """Packing an archive anew can change how the accents of its file names are encoded."""
     return unicodedata.normalize("NFC", name)
 
 
-def _document_name(row: dict[str, Any]) -> str:
-    return _composed(row["docids"][0] if row.get("docids") else row["evidences"][0][0]["docid"])
+def document_name(row: dict[str, Any]) -> str:
+    return composed(row["docids"][0] if row.get("docids") else row["evidences"][0][0]["docid"])
 
 
-def _example(task: str, row: dict[str, Any], name: str, document: Document) -> Example:
+def to_example(task: str, row: dict[str, Any], name: str, document: Document) -> Example:
     source_id = str(row["annotation_id"])
     query, group, candidate = row["query"], source_id, None
     if task == "multirc":
         query, _, candidate = (side.strip() for side in query.partition("||"))
-        group = source_id.rpartition(":")[0]
+        group = source_id.rpartition(":")[0] or f"{name} {query}"
     evidence = {
         document.span(piece["start_token"], piece["end_token"])
         for pieces in row["evidences"]
         for piece in pieces
-        if _composed(piece["docid"]) == name and 0 <= piece["start_token"] < piece["end_token"]
+        if composed(piece["docid"]) == name and 0 <= piece["start_token"] < piece["end_token"]
     }
     return Example(
         id=source_id,

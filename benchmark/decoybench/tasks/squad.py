@@ -1,5 +1,6 @@
 """Reading files in SQuAD 1.1's layout, AddSent's among them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -58,11 +59,14 @@ def read_squad(path: Path) -> list[Example]:
 
 
 def read_addsent(path: Path) -> list[Example]:
+    return group_addsent(read_squad(path), path)
+
+
+def group_addsent(rows: Sequence[Example], path: Path) -> list[Example]:
     """The rows of an AddSent file, each in the `group` of its original, with the appended sentence marked.
 
     An attacked row's id is its original's id, a hyphen and a suffix.
     """
-    rows = read_squad(path)
     by_id = {row.id: row for row in rows}
 
     def grouped(row: Example) -> Example:

@@ -1,0 +1,34 @@
+name: CI
+
+# Never pull_request_target: this builds and runs strangers' code, so it must hold no secret.
+on:
+  pull_request:
+  push:
+    branches: [main]
+
+permissions:
+  contents: read
+
+concurrency:
+  group: ${{ github.workflow }}-${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  check:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+          fetch-depth: 2
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - name: Make room for torch
+        run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet
+      - name: Lint, verify the board and test
+        run: .ci/run
+      - name: Run the submissions that this pull request changes
+        if: github.event_name == 'pull_request'
+        run: .ci/verify-changed HEAD^1

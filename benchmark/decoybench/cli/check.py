@@ -1,0 +1,37 @@
+"""`decoybench check`."""
+
+from typing import Annotated
+
+import typer
+
+from decoybench.cli.options import RunnerName, with_limits
+from decoybench.cli.terminal import plain, say
+from decoybench.harness.limits import Limits
+
+
+@with_limits
+def check(
+    limits: Limits,
+    submission: Annotated[str, typer.Argument(help="A name under submissions/, or a folder.")],
+    runner: RunnerName = None,
+) -> None:
+    """Run a submission on the sample and report every breach of the protocol."""
+    from decoybench.checking import check_submission
+    from decoybench.cli.progress import progress_bar
+
+    with progress_bar() as on_progress:
+        findings = check_submission(submission, runner, limits, on_progress, say)
+    if not findings.breaches:
+        print(f"No breach of the protocol in {findings.asked} examples.")
+        return
+    lines = [f"Breaches of the protocol, in {findings.asked} examples:"]
+    for number, breach in enumerate(findings.breaches, 1):
+        lines += ["", f"{number}. {breach.what}"]
+        if breach.examples:
+            more = f", and {len(breach.examples) - 1} more" if len(breach.examples) > 1 else ""
+            lines.append(f"   Example: {breach.examples[0]}{more}")
+        lines.append(f"   Mend: {breach.mend}")
+    if findings.log:
+        lines += ["", "The end of the submission's log:", findings.log]
+    print(plain("\n".join(lines)))
+    raise typer.Exit(1)

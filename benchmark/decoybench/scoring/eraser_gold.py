@@ -1,0 +1,77 @@
+"""Reading a user's ERASER annotations, such as val.jsonl, with the documents beside them."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from decoybench.errors import DecoybenchError
+from decoybench.files import read_text
+from decoybench.scoring.json_values import read_values, validated
+from decoybench.scoring.predictions import as_label
+from decoybench.tasks.eraser import Document, composed, document_name, to_example
+from decoybench.tasks.examples import LABELS, Example, Split
+
+
+class _Evidence(BaseModel):
+    docid: str
+    start_token: int = -1
+    end_token: int = -1
+
+
+class _Annotation(BaseModel, coerce_numbers_to_str=True):
+    annotation_id: str
+    query: str
+    classification: str | bool
+    evidences: list[list[_Evidence]] = []
+    docids: list[str] | None = None
+
+
+class _Text(BaseModel):
+    docid: str
+    document: str
+
+
+def read_eraser(path: Path, values: list[tuple[int, Any]]) -> Split:
+    """Without the documents every context is empty, which will do for scoring labels."""
+    rows = [row.model_dump() for row in validated(_Annotation, values, f"{path}, read as ERASER's,")]
+    task = "multirc" if "||" in rows[0]["query"] else "fever"
+    names = []
+    for row, (line, _) in zip(rows, values, strict=True):
+        row["classification"] = as_label(task, str(row["classification"]))
+        if row["classification"] not in LABELS[task]:
+            raise DecoybenchError(
+                f"{path}, line {line}: {row['classification']!r} is not a label of {task} "
+                f"({' or '.join(LABELS[task])}). Of ERASER's tasks, only MultiRC and FEVER are scored."
+            )
+        if not row["docids"] and not any(row["evidences"][:1]):
+            raise DecoybenchError(f'{path}, line {line} names no document, in "docids" or "evidences".')
+        names.append(document_name(row))
+    documents = _documents(path.parent, set(names))
+
+    def example(row: dict[str, Any], name: str) -> Example:
+        if documents is None:
+            return to_example(task, row | {"evidences": []}, name, Document.of([]))
+        try:
+            return to_example(task, row, name, documents[name])
+        except IndexError as error:
+            raise DecoybenchError(
+                f"{path}: the evidence of {row['annotation_id']!r} runs past the end of {name!r}."
+            ) from error
+
+    return Split(task, "clean", tuple(map(example, rows, names)))
+
+
+def _documents(folder: Path, names: set[str]) -> dict[str, Document] | None:
+    if (source := folder / "docs.jsonl").is_file():
+        texts = {
+            composed(row.docid): row.document for row in validated(_Text, read_values(source), f"{source},")
+        }
+    elif (source := folder / "docs").is_dir():
+        files = {composed(file.name): file for file in source.iterdir()}
+        texts = {name: read_text(files[name]) for name in names & files.keys()}
+    else:
+        return None
+    if missing := sorted(names - texts.keys()):
+        raise DecoybenchError(f"{source} lacks {len(missing)} of the documents, such as {missing[0]!r}.")
+    return {name: Document.of(texts[name].split("\n")) for name in names}

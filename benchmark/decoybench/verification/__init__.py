@@ -1,0 +1,1 @@
+"""Checking published rows: their scores from their predictions, and those from the submission."""

@@ -1,0 +1,86 @@
+"""Whether two runs of a submission agree as well as rounding allows (measured in docs/verifying.md)."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from decoybench.results.result import RunPredictions
+from decoybench.scoring.answers import exact_match_and_f1
+from decoybench.tasks.examples import LABELS, Example, Prediction, Split
+
+TOLERANCE = 2.0
+"""The percentage of examples on which two honest runs may differ."""
+CONFIDENCE_STEP = 0.05
+_DEVIATIONS = 3
+
+
+@dataclass(frozen=True)
+class Agreement:
+    task: str
+    compared: int
+    allowed: int
+    differences: list[str]
+    one_sided: bool
+    """Whether the differences favour the stored run more often than chance would have it."""
+
+    @property
+    def holds(self) -> bool:
+        return len(self.differences) <= self.allowed and not self.one_sided
+
+
+def compare(
+    splits: Sequence[Split], stored: RunPredictions, again: RunPredictions, tolerance: float
+) -> list[Agreement]:
+    """Task by task, over the examples of `splits`."""
+    agreements = []
+    for task in dict.fromkeys(split.task for split in splits):
+        examples = [(split.name, e) for split in splits if split.task == task for e in split.examples]
+        differences = []
+        # By question, because its versions in several splits tend to flip together.
+        gains: dict[str, float] = defaultdict(float)
+        for name, example in examples:
+            before, now = stored[task, name][example.id], again[task, name][example.id]
+            if how := difference(before, now):
+                differences.append(f"{name} {example.id}: {how}")
+                gains[example.group] += _score(task, example, before) - _score(task, example, now)
+        one_sided = sum(gains.values()) > _DEVIATIONS * math.hypot(*gains.values())
+        agreements.append(
+            Agreement(task, len(examples), allowed(len(examples), tolerance), differences, one_sided)
+        )
+    return agreements
+
+
+def allowed(compared: int, tolerance: float) -> int:
+    """The tolerance's share of the examples, with room for the luck of the draw."""
+    share = tolerance / 100
+    return math.ceil(compared * share + _DEVIATIONS * math.sqrt(compared * share * (1 - share)))
+
+
+def difference(before: Prediction, now: Prediction) -> str | None:
+    if before.error or now.error:
+        # The stored message may have been cut short, so only the failing is compared.
+        return (
+            None
+            if before.error and now.error
+            else f"fails now ({now.error})"
+            if now.error
+            else "failed before"
+        )
+    if before.answer != now.answer:
+        return f"the answer {before.answer!r:.60} is now {now.answer!r:.60}"
+    if before.rationale != now.rationale:
+        return "the rationale is another"
+    if (before.confidence is None) != (now.confidence is None) or (
+        abs((before.confidence or 0) - (now.confidence or 0)) > CONFIDENCE_STEP
+    ):
+        return f"the confidence {before.confidence!s:.5} is now {now.confidence!s:.5}"
+    return None
+
+
+def _score(task: str, example: Example, prediction: Prediction) -> float:
+    if prediction.answer is None:
+        return 0.0
+    if task in LABELS:
+        return float(prediction.answer == example.answers[0])
+    return exact_match_and_f1(prediction.answer, example.answers)[1]
