@@ -56,7 +56,7 @@ lint: setup-all $(ACTIONLINT)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy benchmark/decoybench submissions/reference
-	for file in submissions/*/predict.py submissions/templates/*/predict.py; do $(BIN)/mypy "$$file" || exit 1; done
+	for file in submissions/*/predict.py submissions/templates/*/predict.py benchmarks/*.py; do $(BIN)/mypy "$$file" || exit 1; done
 
 pins:
 	uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-annotate --no-header \
