@@ -7,6 +7,7 @@ import pytest
 
 from decoybench import paths
 from decoybench.tasks.splits import load_splits
+from decoybench.verification.agreement import CONFIDENCE_STEP
 from reference.model import ReferenceModel
 from reference.training.recipe import Recipe
 
@@ -64,7 +65,7 @@ def test_answers_do_not_depend_on_the_batch_or_its_order(defended, task, split):
     together = defended.predict(task, examples[::-1])[::-1]
     for example, expected in zip(examples, together, strict=True):
         (alone,) = defended.predict(task, [example])
-        assert alone == expected | {"confidence": pytest.approx(expected["confidence"], abs=1e-3)}
+        assert alone == expected | {"confidence": pytest.approx(expected["confidence"], abs=CONFIDENCE_STEP)}
 
 
 @pytest.mark.parametrize("task", ["multirc", "fever", "squad"])

@@ -120,7 +120,7 @@ def test_decomposed_accents_are_scored_by_the_rules_and_pointed_out(write):
     predictions = {"question04": "Ine\u0301s Carvalho", "question10": "Zoë Brandt"}
     result = run(paths.TASKS / "squad" / "sample.json", write("predictions", predictions), "--json")
     assert json.loads(result.stdout)["exact_match"] == 100 / 36
-    assert "(normalise them to NFC): 1 ('question04')" in result.stderr
+    assert "(normalise both to NFC): 1 ('question04')" in result.stderr
 
 
 def test_hyphens_in_ids_do_not_make_a_file_addsent(write):

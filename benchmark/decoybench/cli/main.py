@@ -1,5 +1,6 @@
 """The `decoybench` command. Each subcommand imports what it needs only when it runs."""
 
+import io
 import signal
 import sys
 
@@ -28,6 +29,8 @@ for command in (evaluate, new, check, verify, export, score, leaderboard, train)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     # As an exception, so that containers are removed on the way out.
     for name in ("SIGTERM", "SIGHUP"):
         if (number := getattr(signal, name, None)) and signal.getsignal(number) is signal.SIG_DFL:

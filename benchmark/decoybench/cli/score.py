@@ -37,7 +37,8 @@ def score(
         say(f"Rationales are not scored: they need ERASER's docs/ or docs.jsonl beside {gold}.")
     if scored.decomposed:
         say(
-            "Answers with decomposed accents, which SQuAD's rules do not match (normalise them to NFC): "
+            "Answers with composed or decomposed accents where the gold file has the other kind, which "
+            "SQuAD's rules do not match (normalise both to NFC): "
             f"{_counted(scored.decomposed)}"
         )
     for why, _ in Counter(scored.invalid.values()).most_common(5):

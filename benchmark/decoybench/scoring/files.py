@@ -1,6 +1,5 @@
 """Scoring a file of predictions against a gold file."""
 
-import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +8,7 @@ from decoybench.errors import DecoybenchError
 from decoybench.scoring.gold import read_gold
 from decoybench.scoring.metrics import SplitScore, fault, score_split
 from decoybench.scoring.predictions import PredictionFile
+from decoybench.tasks.eraser import composed
 from decoybench.tasks.examples import Prediction, Split
 
 
@@ -68,4 +68,4 @@ def score_files(gold_path: Path, predictions_path: Path) -> FileScore:
 
 def _decomposed(prediction: Prediction | None, context: str) -> bool:
     answer = (prediction.answer or "") if prediction else ""
-    return not answer.isascii() and answer not in context and unicodedata.normalize("NFC", answer) in context
+    return not answer.isascii() and answer not in context and composed(answer) in composed(context)
