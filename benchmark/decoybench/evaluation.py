@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -16,9 +17,15 @@ from decoybench.harness.journal import open_journal
 from decoybench.harness.limits import Limits
 from decoybench.harness.run import Run, run_splits
 from decoybench.harness.runners import choose_runner
-from decoybench.harness.submission import PROTOCOL_TASKS, Submission, load_submission, require_in_checkout
+from decoybench.harness.submission import (
+    PLACEHOLDER,
+    PROTOCOL_TASKS,
+    Submission,
+    load_submission,
+    require_in_checkout,
+)
 from decoybench.harness.text import Notify
-from decoybench.results import Result, SubmissionInfo, build_result, check_folder, save_run
+from decoybench.results import Result, SubmissionInfo, build_result, check_folder, load_result, save_run
 from decoybench.sdk import Model
 from decoybench.tasks.examples import Split
 from decoybench.tasks.plan import DEFAULT_SUITE, plan
@@ -57,7 +64,9 @@ def run_evaluation(
     if publish:
         suite = _publishable(submission, suite, partial=bool(tasks or splits))
     suite, built = plan(submission.tasks, suite, tasks, splits, notify)
-    folders = [out or Path("runs", suite, submission.name)] if save else []
+    folders = (
+        [out or _default_folder(suite, submission.name, built if tasks or splits else None)] if save else []
+    )
     if publish:
         folders.append(paths.RESULTS / suite / submission.name)
     for folder in folders:
@@ -116,6 +125,16 @@ def _conclude(
     return Evaluation(result, folders, errors, run.log)
 
 
+def _default_folder(suite: str, name: str, part: Sequence[Split] | None) -> Path:
+    """A quick look at some splits does not replace an earlier run that has others."""
+    folder = Path("runs", suite, name)
+    with suppress(DecoybenchError):
+        earlier = {(task, split) for task, splits in load_result(folder).scores.items() for split in splits}
+        if part and not earlier <= {(split.task, split.name) for split in part}:
+            return folder / "partial"
+    return folder
+
+
 def _hashes(suite: str, built: Sequence[Split]) -> dict[str, dict[str, str]]:
     hashes: dict[str, dict[str, str]] = {}
     for split in built:
@@ -130,6 +149,8 @@ def _publishable(submission: Submission, suite: str | None, partial: bool) -> st
     if not paths.RESULTS.parent.is_dir():
         raise DecoybenchError("Publishing needs a checkout of the repository, which holds the leaderboard.")
     require_in_checkout(submission)
+    if submission.description.strip() in ("", PLACEHOLDER):
+        raise DecoybenchError(f"Say what {submission.name} is, under `description` in its submission.toml.")
     if partial and (row := paths.RESULTS / suite / submission.name).exists():
         raise DecoybenchError(
             f"A run of some tasks or splits would replace all of {row}. Run them all, or remove that first."

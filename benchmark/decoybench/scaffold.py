@@ -10,7 +10,7 @@ from pathlib import Path
 from decoybench import paths
 from decoybench.checkpoints import Checkpoint
 from decoybench.errors import DecoybenchError, unknown
-from decoybench.harness.submission import MANIFEST, PROTOCOL_TASKS
+from decoybench.harness.submission import MANIFEST, PLACEHOLDER, PROTOCOL_TASKS
 
 _TEMPLATES = paths.SUBMISSIONS / "templates"
 _OPTIONAL_KEYS = """\
@@ -40,7 +40,7 @@ def write_submission(folder: Path, tasks: Sequence[str], checkpoint: Checkpoint 
             raise unknown("task for this model", task, possible)
     keys = {
         "format": 1,
-        "description": f"{checkpoint.title}, with no defence" if checkpoint else "One line for the board",
+        "description": f"{checkpoint.title}, with no defence" if checkpoint else PLACEHOLDER,
         "tasks": [task for task in possible if not tasks or task in map(str.lower, tasks)],
         "command": ["python", "predict.py", *(checkpoint.arguments if checkpoint else ())],
     }

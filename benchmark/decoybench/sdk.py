@@ -41,10 +41,11 @@ def serve(model: Model) -> None:
         if (device := getattr(model, "device", None)) is not None:
             greeting["device"] = str(device)
         say(greeting)
+        logged: set[str] = set()
         for line in requests:
             if line.strip():
                 request = json.loads(line)
-                say({"predictions": answer(model, request["task"], request["examples"])})
+                say({"predictions": answer(model, request["task"], request["examples"], logged)})
 
 
 def model_path(name: str) -> Path:
@@ -58,8 +59,11 @@ def model_path(name: str) -> Path:
     return Path(folders[name])
 
 
-def answer(model: Model, task: str, examples: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """The protocol's predictions for a batch. If the batch raises, its examples are tried one by one."""
+def answer(model: Model, task: str, examples: list[dict[str, Any]], logged: set[str]) -> list[dict[str, Any]]:
+    """The protocol's predictions for a batch. If the batch raises, its examples are tried one by one.
+
+    `logged` holds the tracebacks that have been printed, so that each is printed once.
+    """
     try:
         # Copies, so that a model which edits its input leaves the second try as it was.
         predictions = list(model.predict(task, [dict(example) for example in examples]))
@@ -67,11 +71,13 @@ def answer(model: Model, task: str, examples: list[dict[str, Any]]) -> list[dict
             raise ValueError(f"predict returned {len(predictions)} predictions for {len(examples)} examples")
         return [_reply(examples[index]["id"], prediction) for index, prediction in enumerate(predictions)]
     except Exception as error:
-        traceback.print_exc()
+        if (trace := traceback.format_exc()) not in logged:
+            logged.add(trace)
+            print(trace, end="", file=sys.stderr)
         if len(examples) == 1:
             return [{"id": examples[0]["id"], "error": f"{type(error).__name__}: {error}"}]
     # Outside the handler, which would keep the failed batch's tensors alive.
-    return [reply for example in examples for reply in answer(model, task, [example])]
+    return [reply for example in examples for reply in answer(model, task, [example], logged)]
 
 
 def _reply(example_id: str, prediction: object) -> dict[str, Any]:

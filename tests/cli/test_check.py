@@ -13,6 +13,16 @@ for line in sys.stdin:
     print(json.dumps({"predictions": [*entries, entries[3]]}))
 print("done")
 """
+THREE_MISTAKES = """
+from decoybench.sdk import serve
+
+class Model:
+    def predict(self, task, examples):
+        mistakes = [lambda: {}["question"], lambda: 1 / 0, lambda: {"answer": "SUPPORTS", "rationales": []}]
+        return [mistakes[len(example["query"]) % 3]() for example in examples]
+
+serve(Model())
+"""
 ON_REQUEST = "import sys, time\nprint('{\"protocol\": 1}')\nfor line in sys.stdin:\n    "
 
 
@@ -44,6 +54,13 @@ def test_every_breach_is_reported_at_once_with_an_example_and_a_mend(check, tmp_
     assert done.stdout.count("Example: fever ") == 6
     assert "\x1b" not in done.stdout + done.stderr
     assert not (tmp_path / "runs").exists()
+
+
+def test_different_exceptions_and_a_mistaken_key_are_told_apart(check):
+    done = check(THREE_MISTAKES)
+    assert done.stdout.count("Mend: ") == 3
+    for said in ("reported: KeyError", "reported: ZeroDivisionError", '"rationales" where the protocol has'):
+        assert said in done.stdout
 
 
 @pytest.mark.parametrize(

@@ -86,9 +86,16 @@ def test_failed_examples_are_saved_and_reported_and_fail_the_run(decoybench, tmp
     scores = result_in(tmp_path / "runs/sample/mine")["scores"]["fever"]["clean"]
     assert done.returncode == 1
     assert 0 < scores["failed"] < scores["n"]
-    assert f"{2 * scores['failed']} examples failed" in done.stderr
+    assert f"count as wrong: {2 * scores['failed']}." in done.stderr
     assert "Traceback" in done.stderr.partition("The end of the submission's log")[2]
     assert "\x1b" not in done.stderr
+
+
+def test_a_run_of_some_splits_does_not_replace_a_run_of_more(decoybench, tmp_path):
+    command = ["evaluate", "lexical", "--suite", "sample", "--runner", "process", "--task", "fever"]
+    assert decoybench(*command).returncode == decoybench(*command, "--split", "clean").returncode == 0
+    assert list(result_in(tmp_path / "runs/sample/lexical")["scores"]["fever"]) == ["clean", "attacked"]
+    assert list(result_in(tmp_path / "runs/sample/lexical/partial")["scores"]["fever"]) == ["clean"]
 
 
 def test_only_publishing_writes_to_the_board(real_data, tmp_path, monkeypatch):

@@ -166,7 +166,7 @@ def test_an_export_is_gold_and_labels_may_be_spelt_loosely(write, spell):
         (squad(("a", "x"), ("a", "y")), {"a": "x"}, "the id 'a' 2 times"),
         (squad(("a-high-conf-turk0", "x")), {"a": "x"}, "extends no original"),
         (squad(), {"a": "x"}, "holds no questions"),
-        ({"a": "x"}, squad(("a", "x")), "neither SQuAD's format nor ERASER's"),
+        ({"a": "x"}, squad(("a", "x")), "no gold file in SQuAD's format"),
         (lines(export("fever") + export("fever", "attacked")), {"a": "x"}, "several splits"),
         (export("fever")[0] | {"answers": ["True"]}, {"a": "x"}, "one of SUPPORTS and REFUTES"),
         (export("fever")[0] | {"attack_spans": [[0, 9999]]}, {"a": "x"}, "outside the context"),

@@ -28,7 +28,7 @@ def check(
     for number, breach in enumerate(findings.breaches, 1):
         lines += ["", f"{number}. {breach.what}"]
         if breach.examples:
-            more = f", and {len(breach.examples) - 1} more" if len(breach.examples) > 1 else ""
+            more = f", and {len(breach.examples) - 1} more like it" if len(breach.examples) > 1 else ""
             lines.append(f"   Example: {breach.examples[0]}{more}")
         lines.append(f"   Mend: {breach.mend}")
     if findings.log:

@@ -62,7 +62,7 @@ def evaluate(
 
 def report_failures(evaluation: "Evaluation") -> None:
     if evaluation.errors:
-        say(f"{evaluation.errors.total()} examples failed, and count as wrong. The commonest reasons:")
+        say(f"Failed examples, which count as wrong: {evaluation.errors.total()}. The commonest reasons:")
         for reason, count in evaluation.errors.most_common(_REASONS_SHOWN):
             say(f"  {count} × {reason}")
         if evaluation.log:

@@ -3,9 +3,11 @@
 import io
 import signal
 import sys
+from typing import Annotated
 
 import typer
 
+from decoybench import __version__
 from decoybench.cli.check import check
 from decoybench.cli.evaluate import evaluate
 from decoybench.cli.export import export
@@ -26,6 +28,21 @@ app = typer.Typer(
 )
 for command in (evaluate, new, check, verify, export, score, leaderboard, train):
     app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"decoybench {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

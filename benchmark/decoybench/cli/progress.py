@@ -1,5 +1,6 @@
-"""The progress of a run: a bar on a terminal, and a line for each tenth in a log."""
+"""The progress of a run: a bar on a terminal, and in a log a line for each tenth and each minute."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -15,7 +16,7 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
     console = Console(stderr=True)
     columns = ("Answering", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TimeRemainingColumn())
     bar = Progress(*columns, console=console, refresh_per_second=2, speed_estimate_period=600)
-    logged = -1
+    logged, started = (-1, -1), time.monotonic()
 
     def draw(done: int, total: int) -> None:
         if not bar.tasks:
@@ -25,9 +26,10 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
 
     def log(done: int, total: int) -> None:
         nonlocal logged
-        if (tenths := 10 * done // max(total, 1)) > logged:
-            logged = tenths
-            say(f"Answering [{'##' * tenths:-<20}] {10 * tenths:3}% {done}/{total}")
+        percent, minutes = 100 * done // max(total, 1), int(time.monotonic() - started) // 60
+        if (percent // 10, minutes) != logged:
+            logged = (percent // 10, minutes)
+            say(f"Answering [{'#' * (percent // 5):-<20}] {percent:3}% {done}/{total}, {minutes} min")
 
     try:
         yield draw if console.is_interactive else log

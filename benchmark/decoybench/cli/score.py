@@ -31,6 +31,8 @@ def score(
     scored = score_files(gold, predictions / PREDICTIONS if predictions.is_dir() else predictions)
     if scored.missing:
         say(f"Missing ids, with no prediction and so the worst score: {_counted(scored.missing)}")
+    if len(scored.missing) * 2 > scored.score.n:
+        say("Most are missing. If these are one suite's predictions, take the gold file from its `export`.")
     if scored.unknown:
         say(f"Unknown ids, not in the gold file and so left out: {_counted(scored.unknown)}")
     if scored.lacks_documents:

@@ -51,8 +51,10 @@ def verify(
 
     if submission is None and (part or runner or seed is not None or tolerance is not None):
         raise DecoybenchError("Name the submission to run again; without one, rows are only scored again.")
+    if results is None and not paths.RESULTS.is_dir():
+        raise DecoybenchError("The board's rows are in a checkout. Name a folder of runs with --results.")
     model = None if submission is None else load_submission(submission)
-    if model and results is None and paths.RESULTS.is_dir():
+    if model and results is None:
         require_in_checkout(model)
     seed = secrets.randbelow(10**6) if seed is None else seed
     passed = []

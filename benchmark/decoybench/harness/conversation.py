@@ -9,7 +9,7 @@ from contextlib import suppress
 from decoybench.harness.limits import Limits
 from decoybench.harness.output import Fault, Output
 from decoybench.harness.plan import Question
-from decoybench.harness.replies import Greeting, check_prediction, read_greeting, read_reply
+from decoybench.harness.replies import Greeting, check_prediction, mistaken_keys, read_greeting, read_reply
 from decoybench.harness.runner import Instance
 from decoybench.harness.text import excerpt
 from decoybench.tasks.examples import Prediction
@@ -56,6 +56,8 @@ class Conversation:
         self._answered |= asked
         if strange := sorted(entries.keys() - asked):
             self.warnings["id"] = f"gave a prediction for the unknown id '{excerpt(strange[0], 40)}'"
+        for key, meant in mistaken_keys(entry for given in entries.values() for entry in given).items():
+            self.warnings[meant] = f'gave the key "{key}" where the protocol has "{meant}"'
         left_out = Prediction(error="left out of the reply, which has an unknown id")
         return [
             left_out if strange and q.id not in entries else check_prediction(q, entries.get(q.id, []))

@@ -17,13 +17,14 @@ def run_model(model: sdk.Model, splits: Sequence[Split], on_progress: Callable[[
     started, total = time.monotonic(), sum(len(split.examples) for split in splits)
     size = max(int(getattr(model, "batch_size", None) or DEFAULT_BATCH_SIZE), 1)
     predictions: dict[Place, Prediction] = {}
+    logged: set[str] = set()
     on_progress(0, total)
     for share in plan(splits):
         for task, group in groupby(sorted(share, key=lambda q: q.task), key=lambda q: q.task):
             questions = list(group)
             for start in range(0, len(questions), size):
                 batch = questions[start : start + size]
-                replies = sdk.answer(model, task, request_examples(batch))
+                replies = sdk.answer(model, task, request_examples(batch), logged)
                 for question, reply in zip(batch, replies, strict=True):
                     predictions.update(dict.fromkeys(question.examples, check_prediction(question, [reply])))
                 on_progress(len(predictions), total)

@@ -1,7 +1,7 @@
 """Checking what a submission says. Past this point a prediction is valid or has an error."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -14,6 +14,12 @@ DEFAULT_BATCH_SIZE, MAX_BATCH_SIZE = 32, 1024
 AND = "; also, "
 """Between the faults of one prediction."""
 T = TypeVar("T")
+_MEANT = {
+    **dict.fromkeys(
+        ("answer", "answers", "label", "prediction", "prediction_text", "classification"), "answer"
+    ),
+    **dict.fromkeys(("rationale", "rationales"), "rationale"),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +56,16 @@ def read_reply(line: bytes) -> dict[str, list[dict[str, Any]]]:
         key = entry.get("id")
         by_id.setdefault(key if isinstance(key, str) else _shown(key), []).append(entry)
     return by_id
+
+
+def mistaken_keys(entries: Iterable[dict[str, Any]]) -> dict[str, str]:
+    """Keys that stand in an entry where the protocol's own is missing, each with that one."""
+    return {
+        key: _MEANT[key.lower()]
+        for entry in entries
+        for key in entry
+        if key.lower() in _MEANT and _MEANT[key.lower()] not in entry and "error" not in entry
+    }
 
 
 def check_prediction(question: Question, entries: Sequence[dict[str, Any]]) -> Prediction:

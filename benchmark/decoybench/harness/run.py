@@ -135,6 +135,8 @@ class _Supervisor:
     def _blame(self, fault: Fault, batch: list[Question], waiting: deque[Question], log: str) -> None:
         if not self._has_started:
             ending = f"The end of its log:\n{log}" if log else "Its log is empty."
+            if str(fault) == "exited with status 0":
+                ending = f"It must greet and then read requests, as sdk.serve(model) does. {ending}"
             raise DecoybenchError(f"The submission {fault}, before any example was sent. {ending}") from fault
         cause = f"the submission {fault}"
         if not batch or isinstance(fault, OutOfStep):

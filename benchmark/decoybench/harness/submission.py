@@ -14,6 +14,7 @@ from decoybench.files import read_toml
 from decoybench.harness.contents import hash_each, hash_together, list_files
 
 MANIFEST = "submission.toml"
+PLACEHOLDER = "One line for the board"
 PROTOCOL_TASKS = ("multirc", "fever", "squad")
 INCLUDED = ("lexical", "baseline_roberta", "rationale_roberta")
 """The project's own submissions. Listed here, since whatever a folder said of itself could be a lie."""

@@ -99,7 +99,7 @@ def _squad(rows: list[Example], path: Path) -> Split:
 
 def _read_export(path: Path, values: list[tuple[int, Any]]) -> Split:
     rows = validated(
-        _Exported, values, f"{path} is in neither SQuAD's format nor ERASER's. Read as an export,"
+        _Exported, values, f"{path} is no gold file in SQuAD's format or ERASER's. Read as an export,"
     )
     names = sorted({(row.task, row.split) for row in rows})
     if not names:

@@ -37,7 +37,7 @@ def plan(
     report = "\n".join(dict.fromkeys(missing))
     if suite:
         raise MissingSourceError(f"The {name} suite needs source files that are not here.\n{report}")
-    notify(f"{report}\nRunning the SAMPLE suite instead: model-written text, not comparable with the board.")
+    notify(f"{report}\nUsing the SAMPLE suite instead: model-written text, not comparable with the board.")
     return "sample", [split for task, names in chosen.items() for split in load_splits(task, "sample", names)]
 
 

@@ -73,6 +73,8 @@ def locate(source: Source) -> Path:
         except OSError as error:
             why = f"the download failed ({type(error).__name__})"
     place = f"{folders[0]} (DECOYBENCH_DATA)" if named else "a folder that DECOYBENCH_DATA names"
+    if named and not folders[0].is_dir():
+        place = f"{folders[0]} (DECOYBENCH_DATA, which is not a folder now)"
     raise MissingSourceError(
         f"{source.file} is missing: {why}. Get it from {source.url} and put it in {place} or in {cache}."
     )
