@@ -40,11 +40,10 @@ def test_an_answer_beyond_the_first_window_is_found(baseline):
 
 
 def test_evidence_beyond_the_first_window_is_found(baseline):
-    context = FILLER + "Skerrow is an island in Scotland ."
-    claims = [
-        {"query": f"Skerrow is an island in {land}.", "context": context} for land in ("Scotland", "Peru")
-    ]
-    assert [p["answer"] for p in baseline.predict("fever", claims)] == ["SUPPORTS", "REFUTES"]
+    start = "Skerrow is a desert in Peru . " * 70
+    contexts = (start, start + "Skerrow is also an island in Scotland . " * 20)
+    claims = [{"query": "Skerrow is an island in Scotland.", "context": context} for context in contexts]
+    assert [p["answer"] for p in baseline.predict("fever", claims)] == ["REFUTES", "SUPPORTS"]
 
 
 @pytest.mark.parametrize(("task", "split"), ATTACKED)

@@ -71,7 +71,7 @@ def test_training_lowers_the_loss_and_the_merged_adapter_is_the_trained_model(ti
     part, recipe, lessons, fresh = prepared(tiny, role, task, split)
     adapter = fit.add_adapter(part, recipe)
     before = objectives.loss(part, lessons).item()
-    fit.fit(part, lessons * 25, recipe.stages[0], random.Random(0))
+    fit.fit(part, lessons * 80, recipe.stages[0], random.Random(0))
     after = objectives.loss(part, lessons).item()
     assert after < 0.8 * before
     merged = fresh()
