@@ -46,7 +46,7 @@ def tiny(model_path, tmp_path_factory):
 
 def prepared(tiny, role, task, split):
     layers = 1 if role == "extractor" else None
-    stages = [Stage(examples=1, rate=2e-2, batch=8)]
+    stages = [Stage(examples=1, rate=5e-3, batch=8)]
     recipe = PartRecipe(role=role, tasks=[task], model=MODEL, layers=layers, stages=stages)
     if role == "span_reader":
         # A question-answering head has two outputs, where the NLI configuration asks for three.
@@ -62,7 +62,7 @@ def prepared(tiny, role, task, split):
         return weights.untrained(recipe.model_dump(), tiny)
 
     part = fresh()
-    lessons = [lesson for example in sample(task, split)[:8] for lesson in objectives.lessons(part, example)]
+    lessons = [lesson for example in sample(task, split)[::5] for lesson in objectives.lessons(part, example)]
     return part, recipe, lessons, fresh
 
 
@@ -71,7 +71,7 @@ def test_training_lowers_the_loss_and_the_merged_adapter_is_the_trained_model(ti
     part, recipe, lessons, fresh = prepared(tiny, role, task, split)
     adapter = fit.add_adapter(part, recipe)
     before = objectives.loss(part, lessons).item()
-    fit.fit(part, lessons * 80, recipe.stages[0], random.Random(0))
+    fit.fit(part, lessons * 40, recipe.stages[0], random.Random(0))
     after = objectives.loss(part, lessons).item()
     assert after < 0.8 * before
     merged = fresh()
