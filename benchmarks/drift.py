@@ -4,8 +4,15 @@ Usage: PYTHONPATH=submissions python benchmarks/drift.py SUBMISSION
 """
 
 import sys
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
+from typing import Any
+
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_map_only
 
 from decoybench import paths
 from decoybench.harness.in_process import run_model
@@ -15,9 +22,25 @@ from decoybench.verification.agreement import TOLERANCE, compare
 from decoybench.verification.rerun import draw_part
 from decoybench.verification.rescore import load_row
 from reference.model import ReferenceModel
+from reference.precision import has_bf16
 
-VARIANTS = {"fp32, batch 32": (False, 32), "bf16, batch 1": (True, 1)}
+VARIANTS = {"fp32, batch 1": (False, 1), "bf16, batch 32": (True, 32)}
 EACH_SPLIT = {"multirc": 100, "fever": 100, "squad": 20}
+
+
+class EmulatedBf16(TorchDispatchMode):
+    """Products of bf16 tensors as the hardware makes them: summed in fp32, then rounded.
+
+    On a CPU without bf16, torch's own way is eight times slower.
+    """
+
+    def __torch_dispatch__(
+        self, func: Callable[..., Any], types: object, args: Sequence[Any] = (), kwargs: Any = None
+    ) -> Any:
+        products = (torch.ops.aten.linear.default, torch.ops.aten.addmm.default, torch.ops.aten.mm.default)
+        if func in products and args[0].dtype == torch.bfloat16:
+            return func(*tree_map_only(torch.Tensor, torch.Tensor.float, args), **kwargs or {}).bfloat16()
+        return func(*args, **kwargs or {})
 
 
 def main(name: str) -> None:
@@ -30,7 +53,8 @@ def main(name: str) -> None:
     for title, (bf16, batch_size) in VARIANTS.items():
         model = ReferenceModel(*folders, model_path=checkpoints.__getitem__, bf16=bf16)
         model.batch_size = batch_size
-        again = run_model(model, splits, lambda done, total: None).predictions
+        with EmulatedBf16() if bf16 and not has_bf16() else nullcontext():  # type: ignore[no-untyped-call]
+            again = run_model(model, splits, lambda done, total: None).predictions
         for agreement in compare(splits, row.predictions, again, TOLERANCE):
             pairs = [
                 (row.predictions[key][example], prediction)
