@@ -14,6 +14,7 @@ from decoybench.attacks.quality import LABELLED, draw
 from decoybench.tasks.originals import read_originals
 from decoybench.tasks.recipes import read_recipes, to_recipe
 from decoybench.tasks.splits import load_splits, recipe_file
+from decoybench.tasks.task import load_task
 
 TASKS = ("multirc", "fever", "squad")
 QUESTION = re.compile(r"\?|\b(what|which|who|whom|whose|when|where|why|how)\b", re.I)
@@ -36,6 +37,14 @@ def test_the_generator_makes_the_sample_s_recipes_byte_for_byte(task, tmp_path):
     assert (
         recipe_file(tmp_path, "sample").read_text() == recipe_file(paths.TASKS / task, "sample").read_text()
     )
+
+
+def test_a_file_that_is_not_the_released_one_is_named(real_data, tmp_path):
+    task = load_task("squad_addsent")
+    freeze.freeze(task, tmp_path)
+    assert freeze.differing(task, tmp_path) == []
+    (tmp_path / "lite.txt").write_text("")
+    assert freeze.differing(task, tmp_path) == [tmp_path / "lite.txt"]
 
 
 def test_the_recipes_are_the_generator_s_own_output(full):

@@ -1,6 +1,6 @@
 """Making the files that freeze the tasks: `python -m decoybench.attacks.freeze FOLDER [TASK]...`.
 
-They go into FOLDER, never over the released ones.
+They go into FOLDER, never over the released ones. The exit status is 1 if any differs from those.
 """
 
 import sys
@@ -54,6 +54,12 @@ def freeze_recipes(task: str, suite: str, folder: Path) -> list[Example]:
     return examples
 
 
+def differing(task: Task, folder: Path) -> list[Path]:
+    """The files in `folder` that are not those of the released task."""
+    pairs = ((file, task.folder / file.relative_to(folder)) for file in sorted(folder.rglob("*.*")))
+    return [new for new, old in pairs if not old.is_file() or new.read_bytes() != old.read_bytes()]
+
+
 def _dev_attacks(task: str, originals: Sequence[Example]) -> dict[Example, Attack]:
     # Half as many again as are needed, since some cannot be attacked.
     questions = spread(originals, "dev")
@@ -64,5 +70,10 @@ def _dev_attacks(task: str, originals: Sequence[Example]) -> dict[Example, Attac
 if __name__ == "__main__":
     if len(sys.argv) < 2 or sys.argv[1].startswith("-"):
         sys.exit(__doc__)
+    changed = []
     for name in sys.argv[2:] or TASKS:
         freeze(load_task(name), Path(sys.argv[1], name))
+        changed += differing(load_task(name), Path(sys.argv[1], name))
+    if changed:
+        sys.exit(f"These differ from the released files: {', '.join(map(str, changed))}")
+    print("Every file is the released one, byte for byte.")
