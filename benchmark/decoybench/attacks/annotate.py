@@ -1,8 +1,11 @@
 """A parsed sentence in plain records, so that the rules do not depend on the library that parsed it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
+
+from spacy.lang.en.stop_words import STOP_WORDS
 
 from decoybench.attacks import resources
 
@@ -67,8 +70,27 @@ class Parse:
         return next(iter(self.children(verb, "nsubj", "nsubjpass", "csubj", "expl")), None)
 
 
+Annotator = Callable[[str], Parse]
+
+
 @lru_cache(maxsize=4096)
 def parse(text: str) -> Parse:
+    return _annotators[-1](text)
+
+
+@contextmanager
+def using(annotator: Annotator) -> Iterator[None]:
+    """Have the rules read this annotator's parses in place of spaCy's."""
+    _annotators.append(annotator)
+    parse.cache_clear()
+    try:
+        yield
+    finally:
+        _annotators.pop()
+        parse.cache_clear()
+
+
+def _spacy_parse(text: str) -> Parse:
     """Parse one text alone: in a batch, rounding would make its parse depend on its neighbours."""
     nlp = resources.pipeline()
     doc = nlp.make_doc(text)
@@ -81,12 +103,15 @@ def parse(text: str) -> Parse:
     return Parse(text, tuple(words))
 
 
+_annotators: list[Annotator] = [_spacy_parse]
+
+
 def tokens(text: str) -> list[str]:
     return [token.text for token in resources.pipeline().make_doc(text) if not token.is_space]
 
 
 def is_function_word(word: str) -> bool:
-    return word.lower() in resources.pipeline().Defaults.stop_words
+    return word.lower() in STOP_WORDS
 
 
 def spell(words: Iterable[Word]) -> str:

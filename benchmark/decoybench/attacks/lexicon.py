@@ -83,7 +83,7 @@ def place_kind(name: str) -> str | None:
     return next((kind for top, kind in _KINDS_OF_INSTANCE.items() if top in above), None)
 
 
-@lru_cache(maxsize=1 << 14)
+@vectors.memoised
 def is_first_name(word: str) -> bool:
     """Whether a name that stands alone is clearly a first name. A surname, having no gender, is safer."""
     first = max(vectors.affinity(word, NAMES["man"]), vectors.affinity(word, NAMES["woman"]))
@@ -93,7 +93,7 @@ def is_first_name(word: str) -> bool:
     return first > vectors.affinity(word, NAMES["surname"]) + (0.2 if famous else 0.04)
 
 
-@lru_cache(maxsize=1 << 14)
+@vectors.memoised
 def name_kind(word: str, among: tuple[str, ...]) -> str:
     """The list of names, of those given, that a word is most at home in."""
     return max(among, key=lambda kind: vectors.affinity(word, NAMES[kind]))
@@ -129,7 +129,7 @@ def is_mostly_verb(word: str) -> bool:
     return bool(verb > noun)
 
 
-@lru_cache(maxsize=1 << 14)
+@vectors.memoised
 def other_nouns(noun: str, counted: bool) -> tuple[str, ...]:
     """Nouns for clearly different things of the same class, the nearest first."""
     kind = noun_class(noun)

@@ -15,6 +15,11 @@ _LEANS_BACK = re.compile(
     r"|novel|company|team|club|city|country|game|character|story|latter|former))\b",
     re.I,
 )
+_SENTENCE_END = re.compile(r"""[.!?]["']?\s+(?=["']?[A-Z])""")
+_ABBREVIATION = re.compile(
+    r"\b(?:[A-Za-z]|Mrs?|Ms|Dr|Prof|Rev|Hon|Gen|Gov|Sen|Rep|Pres|Col|Lt|Capt|Sgt|Maj|Adm|Fr|Sr|Jr|St|Mt|Ft"
+    r"|Inc|Ltd|Co|Corp|Bros|No|Vol|Op|Ph|vs|cf|ca|lit|approx)\.\s+$"
+)
 
 
 def opens_with_pronoun(text: str, at: int = 0) -> bool:
@@ -22,8 +27,29 @@ def opens_with_pronoun(text: str, at: int = 0) -> bool:
     return _OPENING.match(text, at) is not None
 
 
+def sentence_starts(prose: str) -> tuple[int, ...]:
+    """For text that does not come cut into sentences. In doubt, as after "Dr." or in brackets, no cut."""
+    cuts = (match.end() for match in _SENTENCE_END.finditer(prose))
+    return (
+        0,
+        *(
+            at
+            for at in cuts
+            if prose.count("(", 0, at) <= prose.count(")", 0, at) and not _is_short(prose, at)
+        ),
+    )
+
+
+def _is_short(prose: str, at: int) -> bool:
+    return _ABBREVIATION.search(prose, max(at - 12, 0), at) is not None
+
+
 def place(example: Example, rng: Random) -> int:
-    """A random sentence boundary of an ERASER context. Its end is always allowed."""
+    return rng.choice(places(example))
+
+
+def places(example: Example) -> list[int]:
+    """The sentence boundaries that can take a distractor. The context's end always can."""
     context = example.context
     ends = [*example.sentence_starts[1:], len(context)]
     allowed = [
@@ -33,7 +59,7 @@ def place(example: Example, rng: Random) -> int:
         and not opens_with_pronoun(context, start)
         and not _LEANS_BACK.match(context, start, end if start else 0)
     ]
-    return rng.choice([*allowed, len(context)])
+    return [*allowed, len(context)]
 
 
 def _is_real_boundary(context: str, at: int) -> bool:

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from decoybench import __version__
+from decoybench.cli.attack import attack
 from decoybench.cli.check import check
 from decoybench.cli.evaluate import evaluate
 from decoybench.cli.export import export
@@ -26,7 +27,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (evaluate, new, check, verify, export, score, leaderboard, train):
+for command in (evaluate, new, check, verify, export, score, leaderboard, attack, train):
     app.command()(command)
 
 

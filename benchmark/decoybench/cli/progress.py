@@ -11,10 +11,10 @@ from decoybench.cli.terminal import say
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[int, int], None]]:
+def progress_bar(label: str = "Answering") -> Iterator[Callable[[int, int], None]]:
     """Yields the function to tell how many inputs are done, of how many. Shows nothing until then."""
     console = Console(stderr=True)
-    columns = ("Answering", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TimeRemainingColumn())
+    columns = (label, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TimeRemainingColumn())
     bar = Progress(*columns, console=console, refresh_per_second=2, speed_estimate_period=600)
     logged, started = (-1, -1), time.monotonic()
 
@@ -29,7 +29,7 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
         percent, minutes = 100 * done // max(total, 1), int(time.monotonic() - started) // 60
         if (percent // 10, minutes) != logged:
             logged = (percent // 10, minutes)
-            say(f"Answering [{'#' * (percent // 5):-<20}] {percent:3}% {done}/{total}, {minutes} min")
+            say(f"{label} [{'#' * (percent // 5):-<20}] {percent:3}% {done}/{total}, {minutes} min")
 
     try:
         yield draw if console.is_interactive else log

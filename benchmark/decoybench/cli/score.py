@@ -2,13 +2,12 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from decoybench.cli.terminal import say
+from decoybench.cli.terminal import counted, say
 
 if TYPE_CHECKING:
     from decoybench.scoring.metrics import SplitScore
@@ -30,21 +29,21 @@ def score(
 
     scored = score_files(gold, predictions / PREDICTIONS if predictions.is_dir() else predictions)
     if scored.missing:
-        say(f"Missing ids, with no prediction and so the worst score: {_counted(scored.missing)}")
+        say(f"Missing ids, with no prediction and so the worst score: {counted(scored.missing)}")
     if len(scored.missing) * 2 > scored.score.n:
         say("Most are missing. If these are one suite's predictions, take the gold file from its `export`.")
     if scored.unknown:
-        say(f"Unknown ids, not in the gold file and so left out: {_counted(scored.unknown)}")
+        say(f"Unknown ids, not in the gold file and so left out: {counted(scored.unknown)}")
     if scored.lacks_documents:
         say(f"Rationales are not scored: they need ERASER's docs/ or docs.jsonl beside {gold}.")
     if scored.decomposed:
         say(
             "Answers with composed or decomposed accents where the gold file has the other kind, which "
             "SQuAD's rules do not match (normalise both to NFC): "
-            f"{_counted(scored.decomposed)}"
+            f"{counted(scored.decomposed)}"
         )
     for why, _ in Counter(scored.invalid.values()).most_common(5):
-        say(f"Failed ({why}): {_counted([name for name, fault in scored.invalid.items() if fault == why])}")
+        say(f"Failed ({why}): {counted([name for name, fault in scored.invalid.items() if fault == why])}")
 
     if as_json:
         fields = _fields(scored.score) | {"missing": len(scored.missing), "unknown": len(scored.unknown)}
@@ -58,10 +57,6 @@ def score(
     if scored.originals:
         print("\nThe original questions")
         _print(scored.originals)
-
-
-def _counted(ids: Sequence[str]) -> str:
-    return f"{len(ids):,} ({', '.join(map(repr, ids[:2]))}{', …' if len(ids) > 2 else ''})"
 
 
 def _fields(score: "SplitScore") -> dict[str, object]:

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Sequence
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -14,3 +15,7 @@ def plain(text: str) -> str:
 def say(text: str) -> None:
     """A note for the user, on standard error."""
     print(plain(text), file=sys.stderr, flush=True)
+
+
+def counted(ids: Sequence[str]) -> str:
+    return f"{len(ids):,} ({', '.join(map(repr, ids[:2]))}{', …' if len(ids) > 2 else ''})"

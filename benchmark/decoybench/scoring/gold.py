@@ -10,7 +10,7 @@ from decoybench.errors import DecoybenchError
 from decoybench.scoring.eraser_gold import read_eraser
 from decoybench.scoring.json_values import read_values, validated
 from decoybench.scoring.predictions import as_label
-from decoybench.tasks.examples import LABELS, Example, Span, Split
+from decoybench.tasks.examples import LABELS, Example, Span, Split, check_spans
 from decoybench.tasks.squad import group_addsent, read_squad
 
 
@@ -24,6 +24,12 @@ class _Flat(BaseModel, coerce_numbers_to_str=True):
     context: str
     question: str
     answers: _Texts
+    attack_spans: tuple[Span, ...] = ()
+
+    @model_validator(mode="after")
+    def _spans_fit(self) -> "_Flat":
+        check_spans(self.attack_spans, self.context)
+        return self
 
 
 class _Exported(BaseModel, coerce_numbers_to_str=True):
@@ -45,8 +51,7 @@ class _Exported(BaseModel, coerce_numbers_to_str=True):
             self.answers = tuple(as_label(self.task, answer) for answer in self.answers)
             if len(self.answers) > 1 or self.answers[0] not in labels:
                 raise ValueError(f"answers must hold one of {' and '.join(labels)}")
-        if not all(0 <= a <= b <= len(self.context) for a, b in self.attack_spans + self.evidence_spans):
-            raise ValueError("a span is reversed or outside the context")
+        check_spans(self.attack_spans + self.evidence_spans, self.context)
         return self
 
 
@@ -77,7 +82,10 @@ def read_gold(path: Path) -> Split:
 
 def _read_flat(path: Path, values: list[tuple[int, Any]]) -> list[Example]:
     rows = validated(_Flat, values, f"{path}, read as Hugging Face's form of SQuAD,")
-    return [Example(r.id, r.title or r.context, r.id, r.context, r.question, r.answers.text) for r in rows]
+    return [
+        Example(r.id, r.title or r.context, r.id, r.context, r.question, r.answers.text, None, r.attack_spans)
+        for r in rows
+    ]
 
 
 def _squad(rows: list[Example], path: Path) -> Split:

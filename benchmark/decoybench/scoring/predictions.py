@@ -111,7 +111,7 @@ def _has_rationale(row: dict[str, Any]) -> bool:
 def _in_characters(example: Example, rationales: list[_EraserRationale]) -> tuple[Span, ...] | None:
     """Raises ValueError for a rationale that does not fit the example."""
     hard = [rationale for rationale in rationales if rationale.hard_rationale_predictions is not None]
-    if any(composed(rationale.docid) != example.document for rationale in hard):
+    if any(composed(rationale.docid) != (example.docid or example.document) for rationale in hard):
         raise ValueError("a rationale names another document")
     document = Document.of([example.context])
     tokens = [(t.start_token, t.end_token) for r in hard for t in r.hard_rationale_predictions or ()]

@@ -6,7 +6,7 @@ import unicodedata
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any
 
@@ -74,18 +74,22 @@ def document_name(row: dict[str, Any]) -> str:
     return composed(row["docids"][0] if row.get("docids") else row["evidences"][0][0]["docid"])
 
 
+def token_spans(pieces: Iterable[dict[str, Any]], name: str, document: Document) -> tuple[Span, ...]:
+    """The characters of those pieces of evidence that lie in the document `name`."""
+    spans = {
+        document.span(piece["start_token"], piece["end_token"])
+        for piece in pieces
+        if composed(piece["docid"]) == name and 0 <= piece["start_token"] < piece["end_token"]
+    }
+    return tuple(sorted(spans))
+
+
 def to_example(task: str, row: dict[str, Any], name: str, document: Document) -> Example:
     source_id = str(row["annotation_id"])
     query, group, candidate = row["query"], source_id, None
     if task == "multirc":
         query, _, candidate = (side.strip() for side in query.partition("||"))
         group = source_id.rpartition(":")[0] or f"{name} {query}"
-    evidence = {
-        document.span(piece["start_token"], piece["end_token"])
-        for pieces in row["evidences"]
-        for piece in pieces
-        if composed(piece["docid"]) == name and 0 <= piece["start_token"] < piece["end_token"]
-    }
     return Example(
         id=source_id,
         document=name,
@@ -94,6 +98,6 @@ def to_example(task: str, row: dict[str, Any], name: str, document: Document) ->
         query=query,
         candidate=candidate,
         answers=(row["classification"],),
-        evidence_spans=tuple(sorted(evidence)),
+        evidence_spans=token_spans(chain.from_iterable(row["evidences"]), name, document),
         sentence_starts=document.sentence_starts,
     )

@@ -26,6 +26,8 @@ class Example:
     """Where a SQuAD source places each answer. For training; not frozen."""
     sentence_starts: tuple[int, ...] = ()
     """Where the sentences of an ERASER context start. For attacks and training; not frozen."""
+    docid: str | None = None
+    """What a user's ERASER file calls the context, which may be an attacked copy of `document`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +50,11 @@ class Prediction:
 def protocol_task(task: str) -> str:
     """The task that a submission is told: `squad_addsent` is plain `squad` to it."""
     return "squad" if task == "squad_addsent" else task
+
+
+def check_spans(spans: Iterable[Span], context: str) -> None:
+    if not all(0 <= start <= end <= len(context) for start, end in spans):
+        raise ValueError("a span is reversed or outside the context")
 
 
 def insert(example: Example, distractor: str, at: int) -> Example:

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Self
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from decoybench.errors import DecoybenchError, invalid
 from decoybench.files import read_text
-from decoybench.tasks.examples import Example
+from decoybench.tasks.examples import Example, Span, check_spans
 
 
 class _Answer(BaseModel):
@@ -25,6 +26,12 @@ class _Question(BaseModel, coerce_numbers_to_str=True):
 class _Paragraph(BaseModel):
     context: str
     qas: list[_Question]
+    attack_spans: tuple[Span, ...] = ()
+
+    @model_validator(mode="after")
+    def _spans_fit(self) -> Self:
+        check_spans(self.attack_spans, self.context)
+        return self
 
 
 class _Article(BaseModel):
@@ -50,6 +57,7 @@ def read_squad(path: Path) -> list[Example]:
             context=paragraph.context,
             query=question.question,
             answers=tuple(answer.text for answer in question.answers),
+            attack_spans=paragraph.attack_spans,
             answer_spans=tuple((a.answer_start, a.answer_start + len(a.text)) for a in question.answers),
         )
         for number, article in enumerate(articles, 1)

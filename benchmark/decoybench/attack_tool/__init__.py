@@ -1,0 +1,1 @@
+"""`decoybench attack`: planting distractors in a file of the user's own."""

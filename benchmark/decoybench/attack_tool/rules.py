@@ -1,0 +1,51 @@
+"""Any number of distractors from the AddSent rules, with a choice of annotator and vectors."""
+
+from collections.abc import Generator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from decoybench.attacks import annotate, vectors
+from decoybench.attacks.addsent import attack_examples
+from decoybench.attacks.glove import Glove
+from decoybench.errors import unknown
+from decoybench.tasks.examples import Example
+
+ANNOTATORS = ("spacy", "stanza")
+_PATIENCE = 10
+"""How many draws in a row may bring nothing new."""
+
+
+@dataclass(frozen=True)
+class Rules:
+    annotator: str = "spacy"
+    glove: Path | None = None
+
+    def __post_init__(self) -> None:
+        if self.annotator not in ANNOTATORS:
+            raise unknown("annotator", self.annotator, ANNOTATORS)
+
+    def __call__(
+        self, task: str, examples: Sequence[Example], k: int, seed: int
+    ) -> Generator[list[str], None, None]:
+        with ExitStack() as stack:
+            if self.glove:
+                stack.enter_context(vectors.using(Glove(self.glove)))
+            if self.annotator == "stanza":
+                from decoybench.attacks import stanza_annotator
+
+                stack.enter_context(annotate.using(stanza_annotator.load()))
+            for example in examples:
+                yield _distractors(task, example, k, seed)
+
+
+def _distractors(task: str, example: Example, k: int, seed: int) -> list[str]:
+    """With seed 0, the first draw is that of the frozen splits."""
+    found: dict[str, None] = {}
+    draws = fruitless = 0
+    while len(found) < k and fruitless < (_PATIENCE if found else 1):
+        (attack,) = attack_examples(task, [example], seed + (draws << 64))
+        had = len(found)
+        found |= dict.fromkeys(attack.distractors if attack else ())
+        draws, fruitless = draws + 1, 0 if len(found) > had else fruitless + 1
+    return list(found)[:k]

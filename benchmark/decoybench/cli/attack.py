@@ -1,0 +1,82 @@
+"""`decoybench attack`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from decoybench.cli.progress import progress_bar
+from decoybench.cli.terminal import counted, say
+from decoybench.errors import DecoybenchError
+
+_EXTRAS = {"openai": "llm", "stanza": "stanza"}
+
+
+def attack(
+    file: Annotated[
+        Path, typer.Argument(help="A SQuAD file, or ERASER's annotations beside their documents.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The file to write. Documents go beside it.")],
+    k: Annotated[int, typer.Option("-k", "--k", min=1, max=100, help="Distractors for each example.")] = 1,
+    position: Annotated[str, typer.Option(help="start, end or random.")] = "random",
+    seed: Annotated[int, typer.Option(help="Of the distractors and their places.")] = 0,
+    attacked_only: Annotated[
+        bool, typer.Option("--attacked-only", help="Leave out the examples that cannot be attacked.")
+    ] = False,
+    vectors: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A GloVe text file, in place of spaCy's vectors.")
+    ] = None,
+    annotator: Annotated[str, typer.Option(help="spacy or stanza.")] = "spacy",
+    llm: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="Have this language model write the distractors.")
+    ] = None,
+    base_url: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="For --llm: the endpoint. Default: OPENAI_BASE_URL, or OpenAI's."),
+    ] = None,
+    concurrency: Annotated[int, typer.Option(min=1, max=256, help="For --llm: requests at once.")] = 4,
+    tries: Annotated[
+        int, typer.Option(min=1, help="For --llm: rejected replies until a question is given up.")
+    ] = 3,
+    max_tokens: Annotated[int, typer.Option(min=1, help="For --llm: limit on a reply.")] = 400,
+    retries: Annotated[int, typer.Option(min=0, help="For --llm: repeats of a request that fails.")] = 5,
+    timeout: Annotated[float, typer.Option(min=0.1, help="For --llm: seconds to wait for a reply.")] = 600,
+) -> None:
+    """Plant distractors in a SQuAD or ERASER file of your own."""
+    from decoybench.attack_tool.run import Writer, attack_file
+
+    annotator = annotator.lower()
+    if llm and (vectors or annotator != "spacy"):
+        raise DecoybenchError("--vectors and --annotator are for the rules, which --llm replaces.")
+    if base_url and not llm:
+        raise DecoybenchError("--base-url needs --llm, with the name of the model to ask.")
+    try:
+        writer: Writer
+        if llm:
+            from decoybench.attack_tool.language_model import LanguageModel
+
+            writer = LanguageModel(llm, say, base_url, concurrency, tries, max_tokens, retries, timeout)
+        else:
+            from decoybench.attack_tool.rules import Rules
+
+            writer = Rules(annotator, vectors)
+        with progress_bar("Attacking") as progress:
+            outcome = attack_file(
+                file,
+                out,
+                writer,
+                k=k,
+                position=position.lower(),
+                seed=seed,
+                attacked_only=attacked_only,
+                progress=progress,
+            )
+    except ModuleNotFoundError as error:
+        extra = _EXTRAS.get(error.name or "", "attacks")
+        raise DecoybenchError(
+            f"That needs {error.name}. Run `make setup-all`, or install decoybench[{extra}]."
+        ) from error
+    say(f"Wrote {out}. Attacked examples: {outcome.attacked:,}")
+    if outcome.unattacked:
+        fate = "left out" if attacked_only else "written as they were"
+        say(f"Could not be attacked, and so {fate}: {counted(outcome.unattacked)}")
