@@ -10,7 +10,7 @@ ARGS =
 export SUBMISSION SUITE RUNNER OUT
 
 BIN = .venv/bin
-INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
+INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --constraint constraints.txt --editable
 ACTIONLINT = .venv/actionlint/bin/actionlint
 PINS = pyproject.toml constraints.txt
 
@@ -48,8 +48,8 @@ verify: setup
 	$(BIN)/decoybench leaderboard --check
 	$(BIN)/decoybench verify
 	$(BIN)/decoybench verify lexical --runner docker --tolerance 0
-	$(BIN)/decoybench verify baseline_roberta --runner docker --suite lite --part 15 --seed 0
-	$(BIN)/decoybench verify rationale_roberta --runner docker --suite lite --part 15 --seed 0
+	$(BIN)/decoybench verify baseline_roberta --runner docker --suite lite --part 10 --seed 0
+	$(BIN)/decoybench verify rationale_roberta --runner docker --suite lite --part 10 --seed 0
 
 lint: setup-all $(ACTIONLINT)
 	PATH="$(dir $(ACTIONLINT)):$$PATH" actionlint .github/workflows/*.yml
@@ -85,5 +85,5 @@ $(ACTIONLINT): | .venv/.all
 
 .venv/.all: $(PINS) | $(BIN)/python
 	@echo 'Installing decoybench with all its extras in .venv, which takes a few minutes' >&2
-	@$(INSTALL) '.[train,attacks,dev]'
+	@$(INSTALL) '.[train,attacks,llm,stanza,dev]'
 	@touch .venv/.core .venv/.models $@
