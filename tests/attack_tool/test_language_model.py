@@ -77,6 +77,8 @@ def distractors(path):
     "reply",
     [
         " ".join(FIVE),
+        "<think>Let me see.\n1. Dams.</think>\n" + "\n".join(FIVE),
+        "Sure!\n" + "\n".join(f'**{n}.** "{text}"'.replace("dam", "*dam*") for n, text in enumerate(FIVE, 1)),
         "\r\n\r\n".join(text.rstrip(".") for text in FIVE),
         "Here they are:\n```\n" + "\n".join(f"{n}. {text}" for n, text in enumerate(FIVE, 1)) + "\n```",
     ],
@@ -89,6 +91,7 @@ def test_a_reply_is_read_however_it_is_laid_out(reply):
     ("reply", "why"),
     [
         (completion("\n".join(FIVE[:4])), "not five sentences"),
+        (completion("\n- ".join(["Sure, here you go!", *FIVE[:4]])), "not five sentences"),
         (completion("\n".join([*FIVE, "So it goes."])), "not five sentences"),
         (completion("\n".join([*FIVE[:4], "Rain fell in 1802."])), "holds a gold answer"),
         (completion("\n".join(FIVE), "length"), "cut off"),
@@ -110,7 +113,7 @@ def test_a_rejected_reply_is_counted_and_another_is_asked_for(attack, mock, ques
 def test_no_reply_is_paid_for_twice(attack, mock, questions, tmp_path):
     options = [questions(4), "--out", tmp_path / "out", *mock.options, "--concurrency", 1, "--tries", 2]
     mock.replies = [completion("No."), completion("No."), GOOD, refusal(401)]
-    with pytest.raises(DecoybenchError, match=r"401.*the same command goes on"):
+    with pytest.raises(DecoybenchError, match=r"401.*OPENAI_API_KEY.*the same command goes on"):
         attack(*options)
     assert (len(mock.requests), (tmp_path / "out").exists()) == (4, False)
     attack(*options, "-k", 2)

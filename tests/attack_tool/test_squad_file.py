@@ -96,14 +96,18 @@ def test_own_keys_and_questions_that_cannot_be_attacked_are_kept(attack, squad_f
     top = json.loads(source.read_text()) | {"version": "v2.0"}
     (paragraph,) = top["data"][0]["paragraphs"]
     paragraph["qas"][0]["answers"][0]["worker"] = paragraph["page"] = 7
+    paragraph["qas"][0]["plausible_answers"] = [{"text": "1931", "answer_start": MILL.index("1931")}]
     impossible = {"id": "q2", "question": WHEN[0], "answers": [], "is_impossible": True}
     paragraph["qas"].append(impossible)
     source.write_text(json.dumps(top, indent=1), encoding="utf-8-sig", newline="\r\n")
 
-    assert "written as they were: 2 ('q1', 'q2')" in attack(source, "--out", tmp_path / "out")
+    assert "written as they were: 2 ('q1', 'q2')" in attack(
+        source, "--out", tmp_path / "out", "--position", "start"
+    )
     new = json.loads((tmp_path / "out").read_text())
     attacked, _, last = new["data"][0]["paragraphs"]
     assert (new["version"], attacked["page"], attacked["qas"][0]["answers"][0]["worker"]) == ("v2.0", 7, 7)
+    assert attacked["context"][attacked["qas"][0]["plausible_answers"][0]["answer_start"] :] == "1931."
     assert last == paragraph | {"qas": [impossible], "attack_spans": []}
 
 
@@ -134,6 +138,7 @@ def test_untitled_questions_on_one_passage_stay_one_document(tmp_path):
         (lambda text: text + text, "out", "several SQuAD files"),
         (lambda text: text, "mine.json", "would replace"),
         (lambda text: text, ".", "is a folder"),
+        (lambda text: text, "mine.json/a/out", "mine.json is not a folder"),
     ],
 )
 def test_bad_input_is_named_and_nothing_is_written(attack, squad_file, tmp_path, change, out, message):

@@ -22,7 +22,12 @@ _ABOUT_ONE_PROMPT = (
     "context_length_exceeded",
     "invalid_prompt",
 )
-_RESUME = "The replies so far are saved: the same command goes on where it was."
+_RESUME = "Any replies so far are saved: once that is mended, the same command goes on where it was."
+_ADVICE = {
+    401: "Check OPENAI_API_KEY. ",
+    404: "Check the model's name, and --base-url, which often ends in /v1. ",
+    429: "Lower --concurrency, raise --retries, or check your quota. ",
+}
 
 
 class Reply(BaseModel, frozen=True):
@@ -97,7 +102,8 @@ class Endpoint:
         except openai.APIStatusError as error:
             if error.code in _ABOUT_ONE_PROMPT:
                 return Reply(text="", finish_reason=error.code)
-            raise DecoybenchError(f"{self._url} refused: {excerpt(error.message, 400)}. {_RESUME}") from error
+            said, advice = excerpt(error.message, 400).rstrip("."), _ADVICE.get(error.status_code, "")
+            raise DecoybenchError(f"{self._url} refused: {said}. {advice}{_RESUME}") from error
         except openai.APIConnectionError as error:
             raise DecoybenchError(f"No reply from {self._url}: {error.message} {_RESUME}") from error
         except (ValidationError, IndexError) as error:

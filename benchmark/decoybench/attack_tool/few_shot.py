@@ -38,6 +38,8 @@ _SHOTS = {
     ),
 }
 _BULLET = re.compile(r"^\s*(?:\d{1,2}[.)]|[-*•])\s+")
+_EMPHASIS = re.compile(r"(\*\*?)([^\s*][^*\n]*)\1")
+_QUOTED = re.compile(r'^["“]([^"“”]*)["”]$')
 
 
 class RejectedError(Exception):
@@ -57,8 +59,10 @@ def _ask(question: str, answer: str) -> dict[str, str]:
 
 
 def distractors(reply: str, answers: Sequence[str]) -> list[str]:
-    """The reply's sentences, without numbering or a heading. Raises RejectedError."""
-    lines = [" ".join(_BULLET.sub("", line).split()) for line in reply.splitlines()]
+    """The reply's sentences, without the reasoning, chat and markup around them. Raises RejectedError."""
+    lines = _EMPHASIS.sub(r"\2", reply.rpartition("</think>")[2]).splitlines()
+    lines = [_BULLET.sub("", line) for line in lines if _BULLET.match(line)] or lines
+    lines = [_QUOTED.sub(r"\1", " ".join(line.split())) for line in lines]
     sentences = [
         line[start:end].strip()
         for line in lines

@@ -41,6 +41,9 @@ class LanguageModel:
                     if run.failures:
                         raise run.failures[0]
                     yield distractors
+            except KeyboardInterrupt:
+                self.notify("Waiting for the requests under way. The same command goes on where it was.")
+                raise
             finally:
                 # Requests under way are waited for, as they will be charged.
                 run.stopped.set()

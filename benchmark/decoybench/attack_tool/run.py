@@ -1,5 +1,6 @@
 """Attacking a file: read, write distractors, place them, save."""
 
+import os
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -37,10 +38,7 @@ def attack_file(
     if position not in POSITIONS:
         raise unknown("position", position, POSITIONS)
     file = _read(path, out)
-    if out.is_dir():
-        raise DecoybenchError(f"{out} is a folder. Name the file to write, such as {out / path.name}.")
-    if out.exists() and out.samefile(path):
-        raise DecoybenchError(f"That would replace {path}. Name another file to write.")
+    _check_destination(path, out)
     chosen = {n: e for n, e in enumerate(file.examples) if e.answers and has_room(e, position)}
     plans: dict[int, list[Insertion]] = {}
     with closing(writer(file.task, list(chosen.values()), k, seed)) as written:
@@ -71,3 +69,13 @@ def _read(path: Path, out: Path) -> SquadFile | FlatSquadFile | EraserFile:
         f'{path} is neither a SQuAD file (an object with "data", or JSON Lines with "question") '
         'nor ERASER\'s annotations (JSON Lines with "annotation_id").'
     )
+
+
+def _check_destination(path: Path, out: Path) -> None:
+    if out.is_dir():
+        raise DecoybenchError(f"{out} is a folder. Name the file to write, such as {out / path.name}.")
+    if out.exists() and out.samefile(path):
+        raise DecoybenchError(f"That would replace {path}. Name another file to write.")
+    folder = next(parent for parent in out.absolute().parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise DecoybenchError(f"Cannot write {out}: {folder} is not a folder that you may write to.")

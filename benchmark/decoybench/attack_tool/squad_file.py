@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,7 @@ class _Question(BaseModel, coerce_numbers_to_str=True):
     id: str
     question: str
     answers: list[_Answer]
+    plausible_answers: list[_Answer] = []
 
 
 class _Passage(BaseModel):
@@ -79,7 +81,7 @@ class SquadFile:
         (top,) = validated(_Articles, values, f"{path}, read as a SQuAD file,")
         self._top: Row = values[0][1]
         self.examples = [
-            _example(path, q, article.title, paragraph, ((a.text, a.answer_start) for a in q.answers))
+            _question(path, q, article.title, paragraph)
             for article in top.data
             for paragraph in article.paragraphs
             for q in paragraph.qas
@@ -114,6 +116,13 @@ class FlatSquadFile:
                 title = row.get("title") or hashlib.sha256(ascii(example.context).encode()).hexdigest()[:12]
                 lines.append(json.dumps(row | _passage(new) | {"title": title, "answers": answers}) + "\n")
         write_atomically(out, "".join(lines))
+
+
+def _question(path: Path, question: _Question, title: str, paragraph: _Paragraph) -> Example:
+    """SQuAD 2.0's plausible answers move like the others, but are not gold."""
+    gold = question.answers
+    placed = [(a.text, a.answer_start) for a in (*gold, *question.plausible_answers)] if gold else []
+    return replace(_example(path, question, title, paragraph, placed), answers=tuple(a.text for a in gold))
 
 
 def _example(
@@ -158,8 +167,10 @@ def _split(paragraph: Row, planted: Iterator[Example | None]) -> Iterator[Row]:
         yield paragraph
     for question, example in zip(paragraph["qas"], planted, strict=False):
         if example:
-            answers = [
-                answer | {"answer_start": start}
-                for answer, (start, _) in zip(question["answers"], example.answer_spans, strict=True)
-            ]
-            yield paragraph | _passage(example) | {"qas": [question | {"answers": answers}]}
+            starts = (start for start, _ in example.answer_spans)
+            moved = {
+                key: [answer | {"answer_start": next(starts)} for answer in question[key]]
+                for key in ("answers", "plausible_answers")
+                if key in question and example.answers
+            }
+            yield paragraph | _passage(example) | {"qas": [question | moved]}

@@ -22,8 +22,8 @@ def load() -> Annotator:
         )
     except (OSError, RequestException) as error:
         raise DecoybenchError(
-            f"Cannot load stanza's English models: {error}. With a network and DECOYBENCH_OFFLINE unset they "
-            "are downloaded; STANZA_RESOURCES_DIR names a folder that has them."
+            "Cannot load stanza's English models. With a network and DECOYBENCH_OFFLINE unset they are "
+            f"downloaded; STANZA_RESOURCES_DIR names a folder that has them. Stanza said: {error}"
         ) from error
     return lambda text: from_document(text, pipeline(text))
 
