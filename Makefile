@@ -10,7 +10,7 @@ ARGS =
 export SUBMISSION SUITE RUNNER OUT
 
 BIN = .venv/bin
-INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --constraint constraints.txt --editable
+INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 ACTIONLINT = .venv/actionlint/bin/actionlint
 PINS = pyproject.toml constraints.txt
 
