@@ -48,8 +48,8 @@ verify: setup
 	$(BIN)/decoybench leaderboard --check
 	$(BIN)/decoybench verify
 	$(BIN)/decoybench verify lexical --runner docker --tolerance 0
-	$(BIN)/decoybench verify baseline_roberta --runner docker --suite lite --part 10 --seed 0
-	$(BIN)/decoybench verify rationale_roberta --runner docker --suite lite --part 10 --seed 0
+	$(BIN)/decoybench verify baseline_roberta --runner docker --suite lite --part 6 --seed 0
+	$(BIN)/decoybench verify rationale_roberta --runner docker --suite lite --part 6 --seed 0
 
 lint: setup-all $(ACTIONLINT)
 	PATH="$(dir $(ACTIONLINT)):$$PATH" actionlint .github/workflows/*.yml
