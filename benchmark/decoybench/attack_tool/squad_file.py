@@ -14,7 +14,8 @@ from decoybench.attacks.placement import sentence_starts
 from decoybench.errors import DecoybenchError
 from decoybench.files import write_atomically
 from decoybench.scoring.json_values import validated
-from decoybench.tasks.examples import Example, Span, check_spans, insert
+from decoybench.tasks.examples import Example, insert
+from decoybench.tasks.squad import Passage
 
 Row = dict[str, Any]
 
@@ -31,17 +32,7 @@ class _Question(BaseModel, coerce_numbers_to_str=True):
     plausible_answers: list[_Answer] = []
 
 
-class _Passage(BaseModel):
-    context: str
-    attack_spans: tuple[Span, ...] = ()
-
-    @model_validator(mode="after")
-    def _spans_fit(self) -> "_Passage":
-        check_spans(self.attack_spans, self.context)
-        return self
-
-
-class _Paragraph(_Passage):
+class _Paragraph(Passage):
     qas: list[_Question]
 
 
@@ -65,7 +56,7 @@ class _Columns(BaseModel):
         return self
 
 
-class _Flat(_Passage, coerce_numbers_to_str=True):
+class _Flat(Passage, coerce_numbers_to_str=True):
     id: str
     title: str = ""
     question: str
@@ -126,7 +117,7 @@ def _question(path: Path, question: _Question, title: str, paragraph: _Paragraph
 
 
 def _example(
-    path: Path, question: _Question | _Flat, title: str, passage: _Passage, answers: Iterable[tuple[str, int]]
+    path: Path, question: _Question | _Flat, title: str, passage: Passage, answers: Iterable[tuple[str, int]]
 ) -> Example:
     placed = list(answers)
     for text, start in placed:

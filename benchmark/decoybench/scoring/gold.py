@@ -11,25 +11,18 @@ from decoybench.scoring.eraser_gold import read_eraser
 from decoybench.scoring.json_values import read_values, validated
 from decoybench.scoring.predictions import as_label
 from decoybench.tasks.examples import LABELS, Example, Span, Split, check_spans
-from decoybench.tasks.squad import group_addsent, read_squad
+from decoybench.tasks.squad import Passage, group_addsent, read_squad
 
 
 class _Texts(BaseModel):
     text: tuple[str, ...] = Field(min_length=1)
 
 
-class _Flat(BaseModel, coerce_numbers_to_str=True):
+class _Flat(Passage, coerce_numbers_to_str=True):
     id: str
     title: str = ""
-    context: str
     question: str
     answers: _Texts
-    attack_spans: tuple[Span, ...] = ()
-
-    @model_validator(mode="after")
-    def _spans_fit(self) -> "_Flat":
-        check_spans(self.attack_spans, self.context)
-        return self
 
 
 class _Exported(BaseModel, coerce_numbers_to_str=True):

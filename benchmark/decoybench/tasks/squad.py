@@ -23,15 +23,20 @@ class _Question(BaseModel, coerce_numbers_to_str=True):
     answers: list[_Answer] = Field(min_length=1)
 
 
-class _Paragraph(BaseModel):
+class Passage(BaseModel):
+    """A context and its distractors, as every SQuAD layout holds them."""
+
     context: str
-    qas: list[_Question]
     attack_spans: tuple[Span, ...] = ()
 
     @model_validator(mode="after")
     def _spans_fit(self) -> Self:
         check_spans(self.attack_spans, self.context)
         return self
+
+
+class _Paragraph(Passage):
+    qas: list[_Question]
 
 
 class _Article(BaseModel):
