@@ -145,7 +145,9 @@ def _hashes(suite: str, built: Sequence[Split]) -> dict[str, dict[str, str]]:
 def _publishable(submission: Submission, suite: str | None, partial: bool) -> str:
     suite = (suite or DEFAULT_SUITE).lower()
     if suite == "sample":
-        raise DecoybenchError("A result on the sample suite is never published. Use dev, lite or full.")
+        raise DecoybenchError(
+            "A result on the sample suite is never published. Use dev, lite, medium or full."
+        )
     if not paths.RESULTS.parent.is_dir():
         raise DecoybenchError("Publishing needs a checkout of the repository, which holds the leaderboard.")
     require_in_checkout(submission)

@@ -22,10 +22,11 @@ from decoybench.tasks.task import TASKS, Task, load_task
 
 DEV_ROWS = {"multirc": 1000, "fever": 1000, "squad": 200}
 LITE_ROWS = {"multirc": 500, "fever": 500, "squad": 150, "squad_addsent": 150}
+MEDIUM_ROWS = 2000
 
 
 def freeze(task: Task, folder: Path) -> None:
-    """Write the task's recipes, its `lite` list and a task.toml with the hashes of all splits."""
+    """Write the task's recipes, its lists of questions and a task.toml with the hashes of all splits."""
     if task.name == "squad_addsent":
         tuning = tuning_articles(read_squad(sources.locate(sources.SQUAD_DEV)))
         pool = [row for row in addsent_rows(task, "full", "clean") if row.document not in tuning]
@@ -33,8 +34,16 @@ def freeze(task: Task, folder: Path) -> None:
         freeze_recipes(task.name, "sample", folder)
         freeze_recipes(task.name, "dev", folder)
         pool = freeze_recipes(task.name, "full", folder)
-    lite = sorted({example.group for example in take(spread(pool, "lite"), LITE_ROWS[task.name])})
-    write_atomically(folder / "lite.txt", "".join(f"{group}\n" for group in lite))
+    freeze_suites(task, pool, folder)
+
+
+def freeze_suites(task: Task, pool: Sequence[Example], folder: Path) -> None:
+    """Draw from `pool` in one order, so that `medium` holds `lite`, and hash every split."""
+    questions = spread(pool, "lite")
+    for suite, rows in (("lite", LITE_ROWS[task.name]), ("medium", MEDIUM_ROWS)):
+        if suite in task.suites:
+            groups = sorted({example.group for example in take(questions, rows)})
+            write_atomically(folder / f"{suite}.txt", "".join(f"{group}\n" for group in groups))
 
     definition = read_text(task.folder / "task.toml").partition("\n[hashes.")[0]
     for suite in task.suites:

@@ -1,12 +1,10 @@
 """The leaderboard as a Markdown page."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-
-import pandas as pd
 
 from decoybench.board.cells import ABSENT, drop_cell, markdown_text, metric_cell, score_cell, with_interval
 from decoybench.board.ranking import RANKED_SPLITS, Entry
+from decoybench.board.table import markdown_table
 from decoybench.results import Result
 from decoybench.scoring.metrics import main_metric
 
@@ -24,6 +22,7 @@ between those entries includes zero."""
 
 _SUITES = {
     "full": "ERASER's test sets, 40 of SQuAD dev's 48 articles, and all of AddSent.",
+    "medium": "2,000 rows of each task from `full`, those of `lite` among them, for smaller differences.",
     "lite": "A draw from `full` that a laptop's CPU can run. It tells apart differences of about 3 points "
     "in the overall score: read nothing into smaller ones.",
     "dev": "The data that submissions are tuned on. These scores are not ranked, and are listed by name.",
@@ -64,7 +63,7 @@ def _board(suite: str, entries: Sequence[Entry]) -> Iterator[str]:
     results = [entry.result for entry in entries]
     yield f"## `{suite}`" if ranks else f"## `{suite}` (not ranked)"
     yield _SUITES[suite]
-    yield _table(_standing(entry, ranks) for entry in entries)
+    yield markdown_table(_standing(entry, ranks) for entry in entries)
     if any(not _isolated(result) for result in results):
         yield "† Not isolated: run as a plain process, outside a container."
     if any(result.failed for result in results):
@@ -74,7 +73,7 @@ def _board(suite: str, entries: Sequence[Entry]) -> Iterator[str]:
         "What the entries are": ("", [_card(entry) for entry in entries]),
         "What the attack takes": (
             "The clean score less the attacked one, with its paired interval. For SQuAD, the worst attack.",
-            [_drops(result) for result in results],
+            [_drops(result) for result in results if result.drops],
         ),
         "Rationales": (
             "The share of the distractors' tokens, and of all others, that the model read. An empty\n"
@@ -93,7 +92,7 @@ def _board(suite: str, entries: Sequence[Entry]) -> Iterator[str]:
     }
     for title, (note, rows) in sections.items():
         if rows:
-            yield from filter(None, [f"### {title} (`{suite}`)", note, _table(rows)])
+            yield from filter(None, [f"### {title} (`{suite}`)", note, markdown_table(rows)])
 
 
 def _standing(entry: Entry, ranks: bool) -> _Row:
@@ -167,10 +166,3 @@ def _named(result: Result) -> _Row:
 
 def _listed(texts: Iterable[str], separator: str = ", ") -> str:
     return markdown_text(separator.join(texts)) or ABSENT
-
-
-def _table(rows: Iterable[_Row]) -> str:
-    heading, _, *lines = pd.DataFrame(list(rows)).to_markdown(index=False, disable_numparse=True).split("\n")
-    # Unpadded: a new row then changes no other line, and the page is the same with wcwidth and without.
-    rule = "|" + " --- |" * (heading.count("|") - 1)
-    return re.sub(" {2,}", " ", "\n".join([heading, rule, *lines]))

@@ -9,7 +9,7 @@ from decoybench.results import Result, load_result
 from decoybench.results.storage import RESULT
 from decoybench.tasks.task import TASKS, load_task
 
-SUITES = ("full", "lite", "dev")
+SUITES = ("full", "medium", "lite", "dev")
 
 
 def read_published(root: Path) -> dict[str, list[Result]]:

@@ -20,7 +20,8 @@ def evaluate(
     limits: Limits,
     submission: Annotated[str, typer.Argument(help="A name under submissions/, or a folder.")],
     suite: Annotated[
-        str | None, typer.Option(help="sample, dev, lite or full. Default: lite, or sample without the data.")
+        str | None,
+        typer.Option(help="sample, dev, lite, medium or full. Default: lite, or sample without the data."),
     ] = None,
     task: Annotated[list[str] | None, typer.Option(help="Run only this task. May be repeated.")] = None,
     split: Annotated[list[str] | None, typer.Option(help="Run only this split. May be repeated.")] = None,

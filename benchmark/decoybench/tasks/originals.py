@@ -10,7 +10,7 @@ from decoybench.tasks.sample import read_sample
 
 TUNING_ARTICLES = 8
 _ERASER = {"multirc": sources.MULTIRC, "fever": sources.FEVER}
-_ERASER_PARTS = {"train": "train", "dev": "val", "lite": "test", "full": "test"}
+_ERASER_PARTS = {"train": "train", "dev": "val", "lite": "test", "medium": "test", "full": "test"}
 
 
 def shuffled(names: Iterable[str], salt: str) -> list[str]:

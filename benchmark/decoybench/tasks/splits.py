@@ -14,7 +14,7 @@ from decoybench.tasks.examples import Example, Split
 from decoybench.tasks.originals import read_originals, source_file
 from decoybench.tasks.recipes import apply_recipe, read_recipes
 from decoybench.tasks.squad import read_addsent
-from decoybench.tasks.task import Task, load_task
+from decoybench.tasks.task import DRAWN, Task, load_task
 
 FROZEN_FIELDS = (
     "id",
@@ -48,7 +48,7 @@ def load_splits(task_name: str, suite: str, names: Sequence[str] | None = None) 
 
 def build_splits(task: Task, suite: str, names: Sequence[str], folder: Path) -> list[Split]:
     """Unchecked splits, in the order of their ids, from the recipes and lists in `folder`."""
-    drawn = set(read_text(folder / "lite.txt").split("\n")) if suite == "lite" else None
+    drawn = set(read_text(folder / f"{suite}.txt").split("\n")) if suite in DRAWN else None
 
     def chosen(examples: Sequence[Example]) -> list[Example]:
         return sorted((e for e in examples if drawn is None or e.group in drawn), key=lambda e: e.id)
@@ -62,7 +62,7 @@ def build_splits(task: Task, suite: str, names: Sequence[str], folder: Path) -> 
 
 
 def recipe_file(folder: Path, suite: str) -> Path:
-    return folder / "recipes" / f"{'full' if suite == 'lite' else suite}.jsonl"
+    return folder / "recipes" / f"{'full' if suite in DRAWN else suite}.jsonl"
 
 
 def addsent_rows(task: Task, suite: str, split: str) -> list[Example]:

@@ -11,8 +11,10 @@ from decoybench.errors import DecoybenchError, unknown
 from decoybench.files import read_toml
 
 TASKS = ("multirc", "fever", "squad", "squad_addsent")
-SUITES = ("sample", "dev", "lite", "full")
+SUITES = ("sample", "dev", "lite", "medium", "full")
 """The frozen suites. `export` also knows `train`."""
+DRAWN = ("lite", "medium")
+"""The suites that are a list of `full`'s questions."""
 
 
 class Task(BaseModel, extra="forbid", frozen=True):
