@@ -1,1 +1,1 @@
-"""The models that the included RoBERTa submissions share, and the code that trains them."""
+"""The models that the included submissions share, and the code that trains them."""

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import torch
-from transformers import AutoModelForSequenceClassification
+from transformers import AutoConfig, AutoModelForSequenceClassification
 
+from reference.hints import HINTS
 from reference.part import Part
 from reference.windows import Window
 
@@ -15,17 +16,31 @@ _BRACKET = re.compile("|".join(_BRACKETS))
 
 
 class Classifier(Part):
-    """An NLI checkpoint, whose logit is entailment against the rest."""
+    """An NLI checkpoint's logit is entailment against the rest. Any other checkpoint gets a new head."""
 
-    query_first = False
-    trained_whole = ("network.classifier.out_proj.",)
+    trained_whole = (
+        *("network.classifier.out_proj.", "network.classifier.weight", "network.classifier.bias"),
+        "hint_embedding.",
+    )
 
-    def __init__(self, checkpoint: Path) -> None:
-        super().__init__(checkpoint)
-        self.network = AutoModelForSequenceClassification.from_pretrained(checkpoint)
-        labels = {label.lower(): index for label, index in self.network.config.label2id.items()}
-        self._entailment = labels.pop("entailment")
-        self._others = list(labels.values())
+    def __init__(self, checkpoint: Path, hints: bool = False) -> None:
+        labels = {label.lower(): n for label, n in AutoConfig.from_pretrained(checkpoint).label2id.items()}
+        entailment = labels.pop("entailment", None)
+        # NLI puts the premise first.
+        super().__init__(checkpoint, query_first=entailment is None)
+        self._entailment, self._others = entailment, list(labels.values())
+        if entailment is None:
+            self.load_network(
+                AutoModelForSequenceClassification, checkpoint, num_labels=1, ignore_mismatched_sizes=True
+            )
+            head = getattr(self.network.classifier, "out_proj", self.network.classifier)
+            torch.nn.init.normal_(head.weight, std=0.02)
+            torch.nn.init.zeros_(head.bias)
+        else:
+            self.load_network(AutoModelForSequenceClassification, checkpoint)
+        if hints:
+            self.hint_embedding = torch.nn.Linear(HINTS, self.network.config.hidden_size, bias=False)
+            torch.nn.init.zeros_(self.hint_embedding.weight)
         # The head reads the first token alone, so most of the last layer can skip the others.
         self.network.base_model.encoder.layer[-1].attention.output.register_forward_pre_hook(
             lambda _, inputs: tuple(states[:, :1] for states in inputs)
@@ -35,7 +50,12 @@ class Classifier(Part):
         return super().windows(query, _BRACKET.sub(lambda match: _BRACKETS[match[0]], context))
 
     def forward(self, windows: Sequence[Window]) -> torch.Tensor:
-        logits: torch.Tensor = self.network(**self.encode(windows)).logits.float()
+        return self.judge(self.embed(windows))
+
+    def judge(self, inputs: dict[str, torch.Tensor]) -> torch.Tensor:
+        logits: torch.Tensor = self.network(**inputs).logits.float()
+        if self._entailment is None:
+            return logits[:, 0]
         return logits[:, self._entailment] - logits[:, self._others].logsumexp(dim=1)
 
     def probabilities(self, pairs: Sequence[tuple[str, str]]) -> list[float]:

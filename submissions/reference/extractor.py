@@ -2,14 +2,12 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import torch
-from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModel
 
-from reference.hints import HINTS, character_hints
+from reference.hints import HINTS
 from reference.part import Part
 from reference.sentences import Span, sentence_spans
 from reference.windows import Window
@@ -20,32 +18,20 @@ class Extractor(Part):
 
     trained_whole = ("hint_embedding.", "head.")
 
-    def __init__(self, checkpoint: Path, layers: int) -> None:
-        super().__init__(checkpoint)
-        self.network = AutoModel.from_pretrained(
-            checkpoint, add_pooling_layer=False, num_hidden_layers=layers
-        )
-        self.hint_embedding = torch.nn.Linear(HINTS, self.network.config.hidden_size, bias=False)
-        self.head = torch.nn.Linear(self.network.config.hidden_size, 1)
-        torch.nn.init.normal_(self.hint_embedding.weight, std=0.02)
-
-    def windows(self, query: str, context: str) -> list[Window]:
-        query_hints, context_hints = character_hints(query, context)
-        windows = []
-        for window in super().windows(query, context):
-            hints = torch.zeros(len(window.ids), HINTS)
-            asked = slice(window.query_at, window.query_at + len(window.query_offsets))
-            hints[asked] = query_hints[[start for start, _ in window.query_offsets]]
-            hints[window.context] = context_hints[[start for start, _ in window.context_offsets]]
-            windows.append(replace(window, hints=hints))
-        return windows
+    def __init__(
+        self, checkpoint: Path, layers: int | None, hints: bool = True, query_first: bool = True
+    ) -> None:
+        super().__init__(checkpoint, query_first)
+        depth = {"num_hidden_layers": layers} if layers else {}
+        self.load_network(AutoModel, checkpoint, add_pooling_layer=False, **depth)
+        width = self.network.config.hidden_size
+        self.hint_embedding = torch.nn.Linear(HINTS, width, bias=False) if hints else None
+        self.head = torch.nn.Linear(width, 1)
+        if self.hint_embedding is not None:
+            torch.nn.init.normal_(self.hint_embedding.weight, std=0.02)
 
     def forward(self, windows: Sequence[Window]) -> torch.Tensor:
-        inputs = self.encode(windows)
-        words = self.network.get_input_embeddings()(inputs["input_ids"])
-        hints = pad_sequence([w.hints for w in windows if w.hints is not None], batch_first=True)
-        embedded = words + self.hint_embedding(hints.to(words.device))
-        states = self.network(inputs_embeds=embedded, attention_mask=inputs["attention_mask"])
+        states = self.network(**self.embed(windows))
         logits: torch.Tensor = self.head(states.last_hidden_state)
         return logits.squeeze(-1).float()
 

@@ -1,18 +1,32 @@
-"""Word-overlap features for the extractor.
+"""Word-overlap features.
 
 An encoder can learn to compare the query with the context, but not in minutes on a CPU.
 """
 
 import re
 from collections import Counter
+from dataclasses import replace
 from itertools import pairwise
 
 import torch
 
 from reference.sentences import sentence_spans
+from reference.windows import Window
 
 HINTS = 5
 _WORD = re.compile(r"\w+")
+
+
+def with_hints(windows: list[Window], query: str, context: str) -> list[Window]:
+    query_hints, context_hints = character_hints(query, context)
+    hinted = []
+    for window in windows:
+        hints = torch.zeros(len(window.ids), HINTS)
+        asked = slice(window.query_at, window.query_at + len(window.query_offsets))
+        hints[asked] = query_hints[[start for start, _ in window.query_offsets]]
+        hints[window.context] = context_hints[[start for start, _ in window.context_offsets]]
+        hinted.append(replace(window, hints=hints))
+    return hinted
 
 
 def character_hints(query: str, context: str) -> tuple[torch.Tensor, torch.Tensor]:

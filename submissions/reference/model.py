@@ -11,6 +11,7 @@ from reference.classifier import Classifier
 from reference.extractor import Extractor
 from reference.part import Part
 from reference.precision import has_bf16, run_in_bf16
+from reference.rationale_model import RationaleModel
 from reference.span_reader import SpanReader
 from reference.weights import load_part, read_settings
 
@@ -20,6 +21,21 @@ LABELS = {"multirc": ("True", "False"), "fever": ("SUPPORTS", "REFUTES")}
 def full_query(query: str, candidate: str | None) -> str:
     """MultiRC's candidate answer is read as part of the query."""
     return f"{query} {candidate}" if candidate else query
+
+
+def answer_with(predictor: Part | None, task: str, pairs: Sequence[tuple[str, str]]) -> list[dict[str, Any]]:
+    """The protocol's predictions for each (query, context)."""
+
+    def label(probability: float) -> dict[str, Any]:
+        return {"answer": LABELS[task][probability < 0.5], "confidence": max(probability, 1 - probability)}
+
+    if isinstance(predictor, SpanReader):
+        return [{"answer": text, "confidence": p} for text, p in predictor.answers(pairs)]
+    if isinstance(predictor, Classifier):
+        return [label(p) for p in predictor.probabilities(pairs)]
+    if isinstance(predictor, RationaleModel):
+        return [label(p) | {"rationale": spans} for p, spans in predictor.answers(pairs)]
+    raise LookupError(f"the weights hold no predictor for {task}")
 
 
 class ReferenceModel:
@@ -52,25 +68,17 @@ class ReferenceModel:
         return [answer | {"rationale": spans} for answer, spans in zip(answers, rationales, strict=True)]
 
     def _answer(self, task: str, pairs: Sequence[tuple[str, str]]) -> list[dict[str, Any]]:
-        predictor = self._part(task, "classifier" if task in LABELS else "span_reader")
-        if isinstance(predictor, SpanReader):
-            return [{"answer": text, "confidence": p} for text, p in predictor.answers(pairs)]
-        if isinstance(predictor, Classifier):
-            yes, no = LABELS[task]
-            return [
-                {"answer": yes if p >= 0.5 else no, "confidence": max(p, 1 - p)}
-                for p in predictor.probabilities(pairs)
-            ]
-        raise LookupError(f"the weights hold no predictor for {task}")
+        roles = ("classifier", "rationale_model") if task in LABELS else ("span_reader",)
+        return answer_with(self._part(task, *roles), task, pairs)
 
-    def _part(self, task: str, role: str) -> Part | None:
+    def _part(self, task: str, *roles: str) -> Part | None:
         """Loaded when first needed, since most containers serve one task."""
         for path, settings in self._records.items():
-            if settings["role"] == role and task in settings["tasks"]:
+            if settings["role"] in roles and task in settings["tasks"]:
                 if path not in self._loaded:
                     checkpoint = self._model_path(settings["model"].partition("@")[0])
                     self._loaded[path] = part = load_part(path, checkpoint).to(self._device)
-                    if self._bf16:
-                        run_in_bf16(part.network.base_model.encoder, self._device)
+                    for encoder in part.encoders() if self._bf16 else ():
+                        run_in_bf16(encoder.network.base_model.encoder, self._device)
                 return self._loaded[path]
         return None

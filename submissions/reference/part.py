@@ -1,13 +1,14 @@
-"""What a classifier, a span reader and an extractor have in common: a checkpoint under a small adapter."""
+"""What the trained parts have in common: a BERT or RoBERTa checkpoint, read in windows."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
+from reference.hints import with_hints
 from reference.windows import Window, Windower, by_length
 
 LORA_SCALE = 2.0
@@ -16,28 +17,59 @@ LORA_SCALE = 2.0
 _BATCH_TOKENS = {"cpu": 1024, "cuda": 16384}
 
 
+def without_lora(name: str) -> str:
+    """A parameter's name as it is before LoRA wraps its layer."""
+    return name.replace(".base_layer.", ".")
+
+
 class Part(torch.nn.Module, ABC):
-    query_first: ClassVar[bool] = True
-    trained_whole: ClassVar[tuple[str, ...]]
+    trained_whole: tuple[str, ...]
     """Prefixes of the parameters that are trained directly, not through LoRA."""
     network: Any
 
-    def __init__(self, checkpoint: Path) -> None:
+    def __init__(self, checkpoint: Path, query_first: bool = True) -> None:
         super().__init__()
-        self.windower = Windower(checkpoint, self.query_first)
+        self.query_first = query_first
+        self.windower = Windower(checkpoint, query_first)
+        self.hint_embedding: torch.nn.Linear | None = None
+
+    def load_network(self, kind: Any, checkpoint: Path, **options: Any) -> None:
+        """What the checkpoint lacks starts at random, so it has to be trained and saved."""
+        self.network, report = kind.from_pretrained(checkpoint, output_loading_info=True, **options)
+        self.trained_whole += tuple(f"network.{name}" for name in report["missing_keys"])
+
+    def encoders(self) -> list["Part"]:
+        """The parts in this one that have a checkpoint of their own."""
+        return [self]
 
     def windows(self, query: str, context: str) -> list[Window]:
-        return self.windower(query, context)
+        windows = self.windower(query, context)
+        return windows if self.hint_embedding is None else with_hints(windows, query, context)
 
     @abstractmethod
     def forward(self, windows: Sequence[Window]) -> torch.Tensor:
         """Logits, with one row for each window."""
 
     def encode(self, windows: Sequence[Window]) -> dict[str, torch.Tensor]:
+        config = self.network.config
         ids = [torch.tensor(window.ids) for window in windows]
-        padded = pad_sequence(ids, batch_first=True, padding_value=self.network.config.pad_token_id)
-        mask = pad_sequence([torch.ones_like(row) for row in ids], batch_first=True)
-        return {"input_ids": padded.to(self.network.device), "attention_mask": mask.to(self.network.device)}
+        inputs = {
+            "input_ids": pad_sequence(ids, batch_first=True, padding_value=config.pad_token_id),
+            "attention_mask": pad_sequence([torch.ones_like(row) for row in ids], batch_first=True),
+        }
+        if config.type_vocab_size > 1:
+            second_at = torch.tensor([[max(window.query_at, window.context_at)] for window in windows])
+            inputs["token_type_ids"] = (torch.arange(inputs["input_ids"].shape[1]) >= second_at).long()
+        return {name: value.to(self.network.device) for name, value in inputs.items()}
+
+    def embed(self, windows: Sequence[Window]) -> dict[str, torch.Tensor]:
+        """The same inputs, with the words as vectors and their hints added."""
+        inputs = self.encode(windows)
+        words = self.network.get_input_embeddings()(inputs.pop("input_ids"))
+        if self.hint_embedding is not None:
+            hints = pad_sequence([w.hints for w in windows if w.hints is not None], batch_first=True)
+            words = words + self.hint_embedding(hints.to(words.device))
+        return inputs | {"inputs_embeds": words}
 
     @torch.inference_mode()
     def read(self, pairs: Sequence[tuple[str, str]]) -> list[list[tuple[Window, torch.Tensor]]]:
@@ -45,7 +77,7 @@ class Part(torch.nn.Module, ABC):
         cut = [self.windows(query, context) for query, context in pairs]
         flat = [window for windows in cut for window in windows]
         logits: dict[int, torch.Tensor] = {}
-        for batch in by_length(flat, _BATCH_TOKENS[self.network.device.type]):
+        for batch in by_length(flat, _BATCH_TOKENS[next(self.parameters()).device.type]):
             logits.update(zip(batch, self([flat[index] for index in batch]).float().cpu(), strict=True))
         in_order = (logits[index] for index in range(len(flat)))
         return [[(window, next(in_order)) for window in windows] for windows in cut]
@@ -53,10 +85,10 @@ class Part(torch.nn.Module, ABC):
     @torch.no_grad()
     def merge(self, adapter: dict[str, torch.Tensor]) -> None:
         """Fold trained weights into the checkpoint's, so that they cost nothing when answering."""
-        for name, value in adapter.items():
+        for name, value in sorted(adapter.items(), key=lambda item: ".lora_" in item[0]):
             layer, is_lora, _ = name.partition(".lora_")
             if not is_lora:
-                self.get_parameter(name).copy_(value)
+                self.get_parameter(without_lora(name)).copy_(value)
             elif ".lora_A." in name:
                 up = adapter[name.replace(".lora_A.", ".lora_B.")]
                 self.get_parameter(f"{layer}.weight").add_(up.float() @ value.float(), alpha=LORA_SCALE)

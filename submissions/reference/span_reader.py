@@ -17,7 +17,7 @@ class SpanReader(Part):
 
     def __init__(self, checkpoint: Path) -> None:
         super().__init__(checkpoint)
-        self.network = AutoModelForQuestionAnswering.from_pretrained(checkpoint)
+        self.load_network(AutoModelForQuestionAnswering, checkpoint)
 
     def forward(self, windows: Sequence[Window]) -> torch.Tensor:
         output = self.network(**self.encode(windows))

@@ -11,6 +11,7 @@ from safetensors.torch import load_file
 from reference.classifier import Classifier
 from reference.extractor import Extractor
 from reference.part import Part
+from reference.rationale_model import RationaleModel
 from reference.span_reader import SpanReader
 
 FORMAT = 1
@@ -21,9 +22,12 @@ def untrained(settings: Mapping[str, Any], checkpoint: Path) -> Part:
     # The report on a checkpoint's unused weights is expected, and would fill the submission's log.
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    if settings["role"] == "extractor":
-        return Extractor(checkpoint, settings["layers"]).eval()
-    return (Classifier if settings["role"] == "classifier" else SpanReader)(checkpoint).eval()
+    role, hints = settings["role"], settings.get("hints")
+    if role == "extractor":
+        return Extractor(checkpoint, settings["layers"], hints is not False).eval()
+    if role == "rationale_model":
+        return RationaleModel(checkpoint, settings.get("layers"), bool(hints), settings.get("mask")).eval()
+    return (Classifier(checkpoint, bool(hints)) if role == "classifier" else SpanReader(checkpoint)).eval()
 
 
 def read_settings(record: Path) -> dict[str, Any]:

@@ -23,7 +23,7 @@ class Window:
     context_offsets: list[Span]
     """The characters of the whole context that each of this window's context tokens stands for."""
     hints: torch.Tensor | None = None
-    """For the extractor: one row of word-overlap features a token."""
+    """For a part that takes them: one row of word-overlap features a token."""
 
     @property
     def context(self) -> slice:
@@ -36,18 +36,22 @@ class Windower:
     def __init__(self, checkpoint: Path, query_first: bool) -> None:
         self._tokenizer = AutoTokenizer.from_pretrained(checkpoint)
         self._query_first = query_first
+        # BERT has one separator between its two texts, and RoBERTa two.
+        self._between = [self._tokenizer.sep_token_id] * (self._tokenizer.num_special_tokens_to_add(True) - 2)
+        self.mask_token: int = self._tokenizer.mask_token_id
 
     def __call__(self, query: str, context: str) -> list[Window]:
         query_ids, query_offsets = (part[:LONGEST_QUERY] for part in self._tokens(query))
         ids, offsets = self._tokens(context)
         opening, closing = self._tokenizer.cls_token_id, self._tokenizer.sep_token_id
-        room = WINDOW - len(query_ids) - 4
+        room = WINDOW - len(query_ids) - len(self._between) - 2
         windows = []
         for start in range(0, max(len(ids) - OVERLAP, 1), room - OVERLAP):
             piece = ids[start : start + room]
             first, second = (query_ids, piece) if self._query_first else (piece, query_ids)
-            query_at, context_at = (1, len(first) + 3) if self._query_first else (len(first) + 3, 1)
-            joined = [opening, *first, closing, closing, *second, closing]
+            second_at = 1 + len(first) + len(self._between)
+            query_at, context_at = (1, second_at) if self._query_first else (second_at, 1)
+            joined = [opening, *first, *self._between, *second, closing]
             windows.append(Window(joined, query_at, query_offsets, context_at, offsets[start : start + room]))
         return windows
 

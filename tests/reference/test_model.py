@@ -1,15 +1,11 @@
 """The shipped weights on their real checkpoints."""
 
-import json
-import tomllib
-
 import pytest
 
 from decoybench import paths
 from decoybench.tasks.splits import load_splits
 from decoybench.verification.agreement import CONFIDENCE_STEP
 from reference.model import ReferenceModel
-from reference.training.recipe import Recipe
 
 BASELINE, RATIONALE = (paths.SUBMISSIONS / f"{name}_roberta" for name in ("baseline", "rationale"))
 ATTACKED = [("multirc", "attacked"), ("fever", "attacked"), ("squad", "prepend-2")]
@@ -72,15 +68,3 @@ def test_an_empty_context_is_answered(defended, task):
     (prediction,) = defended.predict(task, [{"query": "Who?", "context": ""}])
     assert prediction["rationale"] == []
     assert isinstance(prediction["answer"], str)
-
-
-@pytest.mark.parametrize("folder", [BASELINE, RATIONALE], ids=lambda folder: folder.name)
-def test_the_shipped_weights_record_the_shipped_recipe(folder):
-    recipe = Recipe.model_validate(tomllib.loads((folder / "recipe.toml").read_text()))
-    assert {path.stem for path in (folder / "weights").iterdir()} == recipe.parts.keys()
-    for name, part in recipe.parts.items():
-        record = json.loads((folder / "weights" / f"{name}.json").read_text())
-        assert record["seed"] == recipe.seed
-        assert record["settings"] == part.model_dump(exclude={"stages"}, exclude_none=True)
-        for stage, report in zip(part.stages, record["stages"], strict=True):
-            assert stage.model_dump(exclude_none=True).items() <= report.items()

@@ -1,14 +1,26 @@
 """Drawing, attacking and cropping the training examples of a stage."""
 
+import hashlib
 import random
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, count, islice
+from pathlib import Path
+from typing import Any
 
+from datasets import Dataset, Features, List, Value
+
+from decoybench import paths
 from decoybench.errors import DecoybenchError
 from decoybench.tasks.attack import Attack, attacked
 from decoybench.tasks.examples import LABELS, Example, Span, insert
+from decoybench.tasks.task import load_task
 from reference.sentences import sentence_spans
+
+
+def cache_folder() -> Path:
+    """Holds attacked training sets, finished stages and checkpoints."""
+    return paths.cache_dir() / "training"
 
 
 def endless(task: str, examples: Sequence[Example], balanced: bool, seed: int) -> Iterator[Example]:
@@ -24,7 +36,14 @@ def endless(task: str, examples: Sequence[Example], balanced: bool, seed: int) -
     return (row for turn in zip(*streams, strict=True) for row in turn)
 
 
-def draw(task: str, stream: Iterator[Example], size: int, share: float, rng: random.Random) -> list[Example]:
+def draw(
+    task: str,
+    stream: Iterator[Example],
+    size: int,
+    share: float,
+    rng: random.Random,
+    appended: int | None = None,
+) -> list[Example]:
     """The stream's next `size` examples, `share` of them attacked."""
     wanted = round(size * share)
     drawn: list[Example] = []
@@ -35,14 +54,57 @@ def draw(task: str, stream: Iterator[Example], size: int, share: float, rng: ran
         attacks = attack_examples(task, rows, seed=rng.getrandbits(32))
         if not any(attacks):
             raise DecoybenchError(f"The generator attacks none of {len(rows)} {task} training rows in a row.")
-        drawn += [plant(row, attack, rng) for row, attack in zip(rows, attacks, strict=True) if attack]
+        drawn += [plant(row, a, rng, appended) for row, a in zip(rows, attacks, strict=True) if a]
     return [*drawn[:wanted], *islice(stream, size - wanted)]
 
 
-def plant(example: Example, attack: Attack, rng: random.Random) -> Example:
-    """ERASER's distractor goes where the generator put it. Of SQuAD's, one or more go to random places."""
+def every_row(
+    task: str, rows: Sequence[Example], share: float, seed: int, appended: int | None = None
+) -> list[Example]:
+    """At a `share` of 0 the rows; at 1 an attacked copy of each that allows one; at 0.5 both."""
+    if not share:
+        return list(rows)
+    rng, attacks = random.Random(seed), _attack_all(task, rows, seed)
+    copies = [plant(row, a, rng, appended) for row, a in zip(rows, attacks, strict=True) if a]
+    return copies if share == 1 else [*rows, *copies]
+
+
+def _attack_all(task: str, rows: Sequence[Example], seed: int) -> list[Attack | None]:
+    """Kept on disk, since it takes many minutes and every regime needs the same."""
+
+    def attack(indexes: list[int]) -> dict[str, list[Any]]:
+        from decoybench.attacks.addsent import attack_examples
+
+        found = [a or Attack(()) for a in attack_examples(task, [rows[index] for index in indexes], seed)]
+        return {"distractors": [list(a.distractors) for a in found], "at": [a.at for a in found]}
+
+    # The task's hashes stand for the generator, whose output they freeze.
+    key = hashlib.sha256(repr((load_task(task).hashes, seed, rows)).encode()).hexdigest()
+    folder = cache_folder()
+    folder.mkdir(parents=True, exist_ok=True)
+    table = Dataset.from_dict({"row": range(len(rows))}).map(
+        attack,
+        batched=True,
+        batch_size=100,
+        input_columns="row",
+        remove_columns="row",
+        features=Features(distractors=List(Value("string")), at=Value("int64")),
+        cache_file_name=str(folder / f"{key}.arrow"),
+        new_fingerprint=key,
+        desc=f"Attacking {task}",
+    )
+    return [Attack(tuple(row["distractors"]), row["at"]) if row["distractors"] else None for row in table]
+
+
+def plant(example: Example, attack: Attack, rng: random.Random, appended: int | None = None) -> Example:
+    """ERASER's distractor goes where the generator put it.
+
+    Of SQuAD's, `appended` go to the end; without that, one or more go to random places.
+    """
     if attack.at is not None:
         return attacked(example, attack, "attacked")
+    if appended is not None:
+        return attacked(example, attack, f"append-{appended}")
     number = rng.choice([1, rng.randint(2, len(attack.distractors))])
     places = [
         start

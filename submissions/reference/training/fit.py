@@ -2,34 +2,40 @@
 
 import logging
 import random
+import time
 import warnings
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack
+from pathlib import Path
 from typing import Any, Literal
 
 import lightning
 import torch
+from lightning.pytorch.callbacks import TQDMProgressBar
 from peft import LoraConfig, inject_adapter_in_model
-from transformers import get_linear_schedule_with_warmup
+from transformers import get_constant_schedule, get_linear_schedule_with_warmup
 
-from reference.part import LORA_SCALE, Part
+from reference.part import LORA_SCALE, Part, without_lora
 from reference.precision import has_bf16
+from reference.rationale_model import RationaleModel
 from reference.training.int8 import frozen_in_int8
 from reference.training.objectives import Lesson, loss
 from reference.training.recipe import PartRecipe, Stage
 from reference.windows import by_length
 
 Precision = Literal["bf16", "int8", "fp32"]
+CHECKPOINT_SECONDS = 300
 
 
 def add_adapter(part: Part, recipe: PartRecipe) -> dict[str, torch.nn.Parameter]:
-    """Freeze the checkpoint, put LoRA into it, and return what is left to train."""
-    config = LoraConfig(
-        r=recipe.rank, lora_alpha=int(LORA_SCALE * recipe.rank), target_modules=recipe.modules
-    )
-    inject_adapter_in_model(config, part.network)
-    for name, parameter in part.named_parameters():
-        parameter.requires_grad_(".lora_" in name or name.startswith(part.trained_whole))
+    """What is to be trained: every weight, or the heads and a LoRA in the frozen checkpoint."""
+    for encoder in () if recipe.whole else part.encoders():
+        config = LoraConfig(
+            r=recipe.rank, lora_alpha=int(LORA_SCALE * recipe.rank), target_modules=recipe.modules
+        )
+        inject_adapter_in_model(config, encoder.network)
+        for name, parameter in encoder.named_parameters():
+            parameter.requires_grad_(".lora_" in name or without_lora(name).startswith(encoder.trained_whole))
     return {name: parameter for name, parameter in part.named_parameters() if parameter.requires_grad}
 
 
@@ -42,29 +48,33 @@ def precision_for(stage: Stage) -> Precision:
 
 
 class _Module(lightning.LightningModule):
-    def __init__(self, part: Part, rate: float, steps: int) -> None:
+    def __init__(self, part: Part, stage: Stage, steps: Sequence[Sequence[Lesson]], seed: int) -> None:
         super().__init__()
-        self.part, self.rate, self.steps = part, rate, steps
+        self.part, self.stage, self.steps, self.seed = part, stage, steps, seed
         self.losses: list[float] = []
         self.automatic_optimization = False
+        self.strict_loading = False
 
-    def transfer_batch_to_device(self, batch: Any, device: torch.device, dataloader_idx: int) -> Any:
-        return batch
-
-    def training_step(self, batch: Sequence[Lesson]) -> None:
+    def training_step(self, _: int) -> None:
+        # The step's number alone gives its lessons and its dropout, so a resumed run is the same run.
+        batch = self.steps[self.global_step]
+        torch.manual_seed(self.seed + self.global_step)
+        self.part.train(bool(self.stage.dropout))
         optimiser: Any = self.optimizers()
         schedule: Any = self.lr_schedulers()
         optimiser.zero_grad()
         total = 0.0
         # A step's lessons are random, and go through in pieces of like length, to save padding.
-        tokens = 8192 if self.device.type == "cuda" else 512
+        tokens = 4096 if self.device.type == "cuda" else 512
         for piece in by_length([lesson.window for lesson in batch], tokens):
-            share = loss(self.part, [batch[index] for index in piece]) / len(batch)
+            share = loss(self.part, [batch[index] for index in piece], self.stage) / len(batch)
             self.manual_backward(share)
             total += share.item()
-        self.clip_gradients(optimiser, gradient_clip_val=1.0)
+        if self.stage.optimiser != "adam":
+            self.clip_gradients(optimiser, gradient_clip_val=1.0)
         optimiser.step()
         schedule.step()
+        self.part.eval()
         self.losses.append(total)
         self.log("loss", self.recent_loss(), prog_bar=True, batch_size=1)
 
@@ -73,30 +83,68 @@ class _Module(lightning.LightningModule):
 
     def configure_optimizers(self) -> Any:
         trained = [parameter for parameter in self.parameters() if parameter.requires_grad]
-        optimiser = torch.optim.AdamW(trained, lr=self.rate, betas=(0.9, 0.99))
-        return [optimiser], [get_linear_schedule_with_warmup(optimiser, self.steps // 20, self.steps)]
+        if self.stage.optimiser == "adam":
+            adam = torch.optim.Adam(trained, lr=self.stage.rate)
+            return [adam], [get_constant_schedule(adam)]
+        adamw = torch.optim.AdamW(trained, lr=self.stage.rate, betas=(0.9, 0.99))
+        return [adamw], [get_linear_schedule_with_warmup(adamw, len(self.steps) // 20, len(self.steps))]
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        trained = {name: value.detach() for name, value in self.named_parameters() if value.requires_grad}
+        checkpoint.update(state_dict=trained, losses=self.losses)
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self.losses = checkpoint["losses"]
 
 
-def fit(part: Part, lessons: Sequence[Lesson], stage: Stage, rng: random.Random) -> float:
-    """One pass over the lessons, with no dropout. Returns the mean loss of the last 50 steps."""
-    order = rng.sample(lessons, len(lessons))
-    batches = [order[start : start + stage.batch] for start in range(0, len(order), stage.batch)]
-    module = _Module(part, stage.rate, len(batches))
+class _Checkpoints(lightning.Callback):
+    def __init__(self, file: Path) -> None:
+        self._file, self._saved = file, time.monotonic()
+
+    def on_train_batch_end(self, trainer: lightning.Trainer, *_: Any, **__: Any) -> None:
+        if time.monotonic() - self._saved >= CHECKPOINT_SECONDS and not trainer.should_stop:
+            trainer.save_checkpoint(self._file)
+            self._saved = time.monotonic()
+
+
+class _Progress(TQDMProgressBar):
+    def on_train_epoch_start(self, trainer: lightning.Trainer, *others: Any) -> None:
+        """To Lightning, all of a stage is one epoch."""
+        super().on_train_epoch_start(trainer, *others)
+        self.train_progress_bar.set_description("Steps")
+
+
+def fit(
+    part: Part,
+    lessons: Sequence[Lesson],
+    stage: Stage,
+    rng: random.Random,
+    stopping: lightning.Callback | None = None,
+    checkpoint: Path | None = None,
+) -> float:
+    """Train, going on from `checkpoint` if it exists. Returns the mean loss of the last 50 steps."""
+    orders = [rng.sample(lessons, len(lessons)) for _ in range(stage.epochs or 1)]
+    steps = [order[at : at + stage.step] for order in orders for at in range(0, len(order), stage.step)]
+    if isinstance(part, RationaleModel):
+        part.mask = stage.masking()
+    module = _Module(part, stage, steps, rng.getrandbits(32))
     precision = precision_for(stage)
     logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
+    callbacks = [stopping, checkpoint and _Checkpoints(checkpoint), _Progress()]
     trainer = lightning.Trainer(
         accelerator="cuda" if torch.cuda.is_available() else "cpu",
         devices=1,
         precision="bf16-mixed" if precision == "bf16" else "32-true",
-        max_epochs=1,
-        limit_train_batches=len(batches),
-        callbacks=[lightning.pytorch.callbacks.TQDMProgressBar()],
+        max_steps=len(steps),
+        callbacks=[callback for callback in callbacks if callback],
         logger=False,
         enable_checkpointing=False,
         enable_model_summary=False,
     )
-    coarse = frozen_in_int8(part.network.base_model.encoder) if precision == "int8" else nullcontext()
-    with coarse, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", message=".*in eval mode at the start of training")
-        trainer.fit(module, iter(batches))
+    with ExitStack() as stack, warnings.catch_warnings():
+        for encoder in part.encoders() if precision == "int8" else ():
+            stack.enter_context(frozen_in_int8(encoder.network.base_model.encoder))
+        warnings.filterwarnings("ignore", message=".*(in eval mode at the start|ended before the epoch)")
+        resumed = checkpoint if checkpoint and checkpoint.is_file() else None
+        trainer.fit(module, range(len(steps)), ckpt_path=resumed)
     return module.recent_loss()

@@ -1,0 +1,70 @@
+import json
+from functools import cache
+
+import pytest
+import torch
+from transformers import AutoConfig, AutoModel, AutoTokenizer
+
+from decoybench import paths
+from decoybench.tasks.splits import load_splits
+from reference.training import train, validation
+
+BERT_WORDS = "cross-encoder/ms-marco-MiniLM-L6-v2"
+KINDS = {
+    "bert": (BERT_WORDS, {}),
+    "electra": (BERT_WORDS, {"embedding_size": 16}),
+    "roberta": ("deepset/tinyroberta-squad2", {"max_position_embeddings": 514, "type_vocab_size": 1}),
+}
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(model_path, tmp_path_factory):
+    """From an architecture to a checkpoint of random weights with no head, as the papers' have none."""
+
+    @cache
+    def make(kind):
+        source, options = KINDS[kind]
+        folder, tokenizer = tmp_path_factory.mktemp(kind), AutoTokenizer.from_pretrained(model_path(source))
+        sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 32}
+        config = AutoConfig.for_model(
+            kind, vocab_size=len(tokenizer), initializer_range=0.2, **sizes, **options
+        )
+        torch.manual_seed(0)
+        AutoModel.from_config(config).save_pretrained(folder)
+        tokenizer.save_pretrained(folder)
+        return folder
+
+    return make
+
+
+@pytest.fixture
+def offline_training(tiny_encoder, tmp_path, monkeypatch):
+    """Training takes a tiny model of the named architecture, and the sample for its data."""
+
+    def checkpoint(name, **_):
+        return tiny_encoder(next(kind for kind in ("roberta", "electra", "bert") if kind in name))
+
+    def sample(task, _, names=("clean",)):
+        return load_splits(task, "sample", names)
+
+    monkeypatch.setattr(train, "snapshot_download", checkpoint)
+    monkeypatch.setattr(train, "read_originals", lambda task, suite: sample(task, suite)[0].examples)
+    monkeypatch.setattr(train, "source_file", lambda task, _: paths.TASKS / task / "sample.json")
+    monkeypatch.setattr(validation, "load_splits", sample)
+    # Not by DECOYBENCH_CACHE, under which the generator would fetch its resources anew.
+    monkeypatch.setattr("reference.training.data.cache_folder", lambda: tmp_path / "cache")
+    return checkpoint
+
+
+@pytest.fixture
+def trained(offline_training, tmp_path):
+    """Trains a part from its keys in TOML, and gives the record and the weights."""
+
+    def run(keys, name="part", resume=False, notify=lambda note: None):
+        model = "" if "model =" in keys else f'model = "tiny/bert@{"0" * 40}"'
+        (tmp_path / "recipe.toml").write_text(f"[parts.{name}]\n{model}\n{keys}")
+        train.train(tmp_path / "recipe.toml", tmp_path, [], resume, notify)
+        record = json.loads((tmp_path / f"{name}.json").read_text())
+        return record, (tmp_path / f"{name}.safetensors").read_bytes()
+
+    return run

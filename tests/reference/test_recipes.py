@@ -1,0 +1,114 @@
+"""The included recipes, and the `train` command on them."""
+
+import json
+import shutil
+import tomllib
+
+import pytest
+from typer.testing import CliRunner
+
+from decoybench import paths
+from decoybench.cli.main import app
+from decoybench.errors import DecoybenchError
+from decoybench.files import read_toml
+from decoybench.harness.submission import INCLUDED, load_submission
+from decoybench.results import load_result
+from decoybench.tasks.splits import load_splits
+from reference.model import ReferenceModel
+from reference.training.recipe import Recipe
+
+TRAINED = [name for name in INCLUDED if name != "lexical"]
+REGIMES = {
+    "baseline": (0, None),
+    "augmented": (0.5, None),
+    "human": (0, "human"),
+    "rationale": (0.5, "attack"),
+    "human_augmented": (0.5, "human"),
+}
+TEN = [f"{regime}_{encoder}" for regime in REGIMES for encoder in ("roberta", "bert")]
+
+
+def parts(name, file):
+    return read_toml(paths.SUBMISSIONS / name / file, Recipe).parts.values()
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, ["train", *map(str, arguments)], catch_exceptions=False)
+
+
+@pytest.mark.parametrize("name", TRAINED)
+def test_the_shipped_weights_record_the_shipped_recipe(name):
+    folder, submission = paths.SUBMISSIONS / name, load_submission(name)
+    recipe = Recipe.model_validate(tomllib.loads((folder / "recipe.toml").read_text()))
+    assert {path.stem for path in (folder / "weights").iterdir()} == recipe.parts.keys()
+    for stem, part in recipe.parts.items():
+        record = json.loads((folder / "weights" / f"{stem}.json").read_text())
+        assert record["seed"] == recipe.seed
+        assert record["settings"] == part.model_dump(exclude={"stages"}, exclude_none=True)
+        for stage, report in zip(part.stages, record["stages"], strict=True):
+            assert stage.model_dump(exclude_none=True).items() <= report.items()
+        assert bool(submission.trained_on) == bool(part.attacked and part.appended != 0)
+        if part.start:
+            assert record["start"]["sha256"] in load_submission(part.start.split("/")[1]).weights.values()
+
+
+def test_all_weights_together_stay_under_25_mb():
+    files = [file for name in TRAINED for file in (paths.SUBMISSIONS / name / "weights").iterdir()]
+    assert sum(file.stat().st_size for file in files) < 25e6
+
+
+@pytest.mark.parametrize("file", ["recipe.toml", "paper.toml"])
+@pytest.mark.parametrize("name", TEN)
+def test_a_recipe_is_the_regime_that_its_name_says(name, file):
+    for part in parts(name, file):
+        extracts = part.role in ("extractor", "rationale_model")
+        supervision = (part.supervision or "attack") if extracts else None
+        assert (part.attacked, supervision) == REGIMES[name.rpartition("_")[0]]
+
+
+@pytest.mark.parametrize("file", ["recipe.toml", "paper.toml"])
+@pytest.mark.parametrize("k", [*range(6), None])
+def test_the_squad_recipes_differ_in_their_distractors_alone(k, file):
+    (part,), (first,) = (
+        parts(f"squad_train_{'random' if k is None else k}", file),
+        parts("squad_train_0", file),
+    )
+    assert part == first.model_copy(update={"appended": k})
+
+
+@pytest.mark.parametrize("name", TEN)
+def test_every_regime_beats_lexical_on_clean_dev(name):
+    ours, lexical = (load_result(paths.RESULTS / "dev" / row).scores for row in (name, "lexical"))
+    for task in ("multirc", "fever"):
+        assert ours[task]["clean"]["accuracy"] > lexical[task]["clean"]["accuracy"]
+
+
+@pytest.mark.parametrize("name", [*TEN, "squad_train_2"])
+def test_a_paper_recipe_gives_a_submission_that_answers(name, offline_training, tmp_path):
+    (tmp_path / name).mkdir()
+    shutil.copy(paths.SUBMISSIONS / name / "paper.toml", tmp_path / name)
+    task = "squad" if "squad" in name else "fever"
+    run(tmp_path / name, "--recipe", "paper", "--trial", 1, "--part", task)
+    made = load_submission(tmp_path / f"{name}_trial")
+    assert (made.tasks, made.trained_on) == ((task,), load_submission(name).trained_on)
+    assert not (tmp_path / name / "weights").exists()
+
+    example = load_splits(task, "sample", ["clean"])[0].examples[0]
+    model = ReferenceModel(made.folder / "weights", model_path=offline_training)
+    (prediction,) = model.predict(task, [{"query": example.query, "context": example.context}])
+    assert 0 < prediction["confidence"] <= 1
+    assert ("rationale" in prediction) == name.startswith(("human", "rationale"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["baseline_bert", "--trial", 1], "Name a folder with --out"),
+        (["baseline_bert", "--out", __file__], "is a file"),
+        ([paths.SUBMISSIONS / "lexical", "--recipe", "PAPER"], "has no paper.toml"),
+        (["baseline_brt"], "baseline_bert"),
+    ],
+)
+def test_a_command_that_would_lose_weights_or_names_no_recipe_is_refused(arguments, message):
+    with pytest.raises(DecoybenchError, match=message):
+        run(*arguments)
