@@ -16,7 +16,15 @@ from decoybench.harness.contents import hash_each, hash_together, list_files
 MANIFEST = "submission.toml"
 PLACEHOLDER = "One line for the board"
 PROTOCOL_TASKS = ("multirc", "fever", "squad")
-INCLUDED = ("lexical", "baseline_roberta", "rationale_roberta")
+INCLUDED = (
+    "lexical",
+    *(
+        f"{regime}_{encoder}"
+        for regime in ("baseline", "augmented", "human", "rationale", "human_augmented")
+        for encoder in ("roberta", "bert")
+    ),
+    *(f"squad_train_{k}" for k in (*range(6), "random")),
+)
 """The project's own submissions. Listed here, since whatever a folder said of itself could be a lie."""
 
 _WEIGHTS = (
