@@ -14,11 +14,13 @@ INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --con
 ACTIONLINT = .venv/actionlint/bin/actionlint
 PINS = pyproject.toml constraints.txt
 
-.PHONY: help evaluate leaderboard train recipes test verify lint setup setup-all pins
+.PHONY: help evaluate audit leaderboard findings train recipes test verify lint setup setup-all pins
 
 help:
 	@echo 'make evaluate SUBMISSION=NAME  run and score a submission; also takes SUITE, RUNNER, OUT and ARGS'
+	@echo 'make audit SUBMISSION=NAME     cross-examine a submission; also takes SUITE, RUNNER and ARGS'
 	@echo 'make leaderboard               write leaderboard/README.md from the published results'
+	@echo 'make findings                  write the tables of docs/findings.md from them'
 	@echo 'make train SUBMISSION=NAME     train its weights again from its recipe; also takes OUT and ARGS'
 	@echo 'make recipes                   make the frozen attacks again, in runs/recipes'
 	@echo 'make verify                    check the board and the reference numbers, in containers'
@@ -32,8 +34,14 @@ evaluate: setup
 	@$(BIN)/decoybench evaluate $${SUITE:+--suite "$$SUITE"} $${RUNNER:+--runner "$$RUNNER"} \
 		$${OUT:+--out "$$OUT"} $(ARGS) -- "$$SUBMISSION"
 
+audit: setup-all
+	@$(BIN)/decoybench audit $${SUITE:+--suite "$$SUITE"} $${RUNNER:+--runner "$$RUNNER"} $(ARGS) -- "$$SUBMISSION"
+
 leaderboard: setup
 	@$(BIN)/decoybench leaderboard $(ARGS)
+
+findings: setup
+	@$(BIN)/decoybench findings $(ARGS)
 
 train: setup-all
 	@$(BIN)/decoybench train $${OUT:+--out "$$OUT"} $(ARGS) -- "$$SUBMISSION"
@@ -46,6 +54,7 @@ test: setup-all
 
 verify: setup
 	$(BIN)/decoybench leaderboard --check
+	$(BIN)/decoybench findings --check
 	$(BIN)/decoybench verify
 	$(BIN)/decoybench verify lexical --runner docker --tolerance 0
 	$(BIN)/decoybench verify baseline_roberta --runner docker --suite lite --part 6 --seed 0
@@ -56,7 +65,9 @@ lint: setup-all $(ACTIONLINT)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy benchmark/decoybench submissions/reference
-	for file in submissions/*/predict.py submissions/templates/*/predict.py benchmarks/*.py; do $(BIN)/mypy "$$file" || exit 1; done
+	@# One at a time, as they share a module name; files of the same content once.
+	sha256sum submissions/*/predict.py submissions/templates/*/predict.py benchmarks/*.py \
+		| sort | uniq --check-chars=64 | cut -c67- | xargs -d '\n' -n 1 $(BIN)/mypy
 
 pins:
 	uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-annotate --no-header \

@@ -89,8 +89,15 @@ def test_lite_is_a_draw_from_full_that_shares_nothing_with_dev(real_data, task, 
     assert not {getattr(e, key) for e in lite} & {getattr(e, key) for e in tuning}
 
 
+@pytest.mark.parametrize("task", ["multirc", "fever", "squad"])
+def test_medium_lies_between_lite_and_full(real_data, task):
+    medium = clean(task, "medium")
+    assert 2000 <= len(medium) < 2020
+    assert set(clean(task, "lite")) < set(medium) < set(clean(task, "full"))
+
+
 def test_a_multirc_question_is_kept_whole_or_not_at_all(real_data):
-    for suite in ("dev", "lite", "full"):
+    for suite in ("dev", "lite", "medium", "full"):
         sizes = Counter(example.group for example in read_originals("multirc", suite))
         assert Counter(example.group for example in clean("multirc", suite)).items() <= sizes.items()
 

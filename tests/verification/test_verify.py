@@ -13,7 +13,8 @@ from decoybench import paths
 
 @pytest.fixture
 def repo(tmp_path, real_data):
-    for folder in ("benchmark", "tasks", "submissions", "docker", "leaderboard/results/lite"):
+    rows = (f"leaderboard/results/lite/{name}" for name in ("lexical", "rationale_roberta"))
+    for folder in ("benchmark", "tasks", "submissions", "docker", *rows):
         shutil.copytree(paths.ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("__pycache__"))
     return tmp_path
 

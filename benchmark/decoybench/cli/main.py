@@ -9,9 +9,11 @@ import typer
 
 from decoybench import __version__
 from decoybench.cli.attack import attack
+from decoybench.cli.audit import audit
 from decoybench.cli.check import check
 from decoybench.cli.evaluate import evaluate
 from decoybench.cli.export import export
+from decoybench.cli.findings import findings
 from decoybench.cli.leaderboard import leaderboard
 from decoybench.cli.new import new
 from decoybench.cli.score import score
@@ -28,7 +30,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (evaluate, new, check, verify, export, score, leaderboard, attack, train):
+for command in (evaluate, new, check, verify, audit, export, score, leaderboard, findings, attack, train):
     app.command()(command)
 
 

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -47,7 +48,7 @@ def verify(
     from decoybench.harness.submission import load_submission, require_in_checkout
     from decoybench.verification.agreement import TOLERANCE
     from decoybench.verification.rerun import changes, draw_part, rerun
-    from decoybench.verification.rescore import load_row, rescore
+    from decoybench.verification.rescore import build, load_row, rescore
 
     if submission is None and (part or runner or seed is not None or tolerance is not None):
         raise DecoybenchError("Name the submission to run again; without one, rows are only scored again.")
@@ -57,9 +58,9 @@ def verify(
     if model and results is None:
         require_in_checkout(model)
     seed = secrets.randbelow(10**6) if seed is None else seed
-    passed = []
+    passed, builder = [], cache(build)
     for folder in _rows(results or paths.RESULTS, suite, model.name if model else None):
-        title, row = f"{folder.parent.name}/{folder.name}", load_row(folder)
+        title, row = f"{folder.parent.name}/{folder.name}", load_row(folder, builder)
         passed.append(_report(f"{title}: scores against the stored predictions", rescore(row)))
         if model is None:
             continue

@@ -1,6 +1,6 @@
 """Scoring a stored run again from its predictions."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,14 +17,18 @@ class Row:
     predictions: dict[tuple[str, str], dict[str, Prediction]]
 
 
-def load_row(folder: Path) -> Row:
-    """A stored run with its splits, which are built from the source data and checked against their hashes."""
+Builder = Callable[[str, str, tuple[str, ...]], list[Split]]
+
+
+def build(suite: str, task: str, names: tuple[str, ...]) -> list[Split]:
+    """From the source data, and checked against their hashes. Cache it to load many rows."""
+    return plan(TASKS, suite, [task], names, lambda note: None)[1]
+
+
+def load_row(folder: Path, builder: Builder = build) -> Row:
+    """A stored run with its splits."""
     result = load_result(folder)
-    splits = [
-        split
-        for task, names in result.scores.items()
-        for split in plan(TASKS, result.suite, [task], list(names), lambda note: None)[1]
-    ]
+    splits = [s for task, names in result.scores.items() for s in builder(result.suite, task, tuple(names))]
     return Row(result, splits, load_predictions(folder, splits))
 
 

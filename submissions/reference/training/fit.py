@@ -89,6 +89,11 @@ class _Module(lightning.LightningModule):
         adamw = torch.optim.AdamW(trained, lr=self.stage.rate, betas=(0.9, 0.99))
         return [adamw], [get_linear_schedule_with_warmup(adamw, len(self.steps) // 20, len(self.steps))]
 
+    def on_train_end(self) -> None:
+        """These are three times the size of the weights, and a trainer is slow to be collected."""
+        self.zero_grad()
+        self.trainer.optimizers[0].state.clear()
+
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         trained = {name: value.detach() for name, value in self.named_parameters() if value.requires_grad}
         checkpoint.update(state_dict=trained, losses=self.losses)

@@ -49,7 +49,7 @@ def run_stage(
         lessons = [each for e in examples for each in objectives.lessons(part, e, recipe.supervision)]
         judged = stage.stopping or stage.grid
         splits = validation.validation_splits(recipe.tasks, stage.validation_rows) if judged else []
-        start = validation.snapshot(adapter)
+        start = validation.snapshot(adapter) if stage.grid else adapter
         for point in points[len(runs) :]:
             checkpoint = kept.with_suffix(f".{len(runs)}.ckpt")
             if not resume:

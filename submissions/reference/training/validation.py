@@ -71,6 +71,7 @@ class EarlyStopping(lightning.Callback):
 
     def on_fit_end(self, *_: Any) -> None:
         restore(self._adapter, self._best)
+        self._best = {}
 
     def state_dict(self) -> dict[str, Any]:
         return {"scores": self.scores, "best": self._best}
