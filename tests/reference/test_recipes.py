@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 import tomllib
 
 import pytest
@@ -98,6 +100,22 @@ def test_a_paper_recipe_gives_a_submission_that_answers(name, offline_training, 
     (prediction,) = model.predict(task, [{"query": example.query, "context": example.context}])
     assert 0 < prediction["confidence"] <= 1
     assert ("rationale" in prediction) == name.startswith(("human", "rationale"))
+
+
+def test_such_a_submission_runs_outside_the_checkout(offline_training, tiny_encoder, tmp_path):
+    shutil.copytree(paths.SUBMISSIONS / "human_bert", tmp_path / "mine")
+    run(tmp_path / "mine/paper.toml", "--trial", 1, "--part", "fever")
+    request = {"task": "fever", "examples": [{"id": "a", "query": "It rained.", "context": "It rained ."}]}
+    done = subprocess.run(
+        [sys.executable, "predict.py"],
+        cwd=tmp_path / "mine_trial",
+        env={"DECOYBENCH_MODELS": json.dumps({"google-bert/bert-base-uncased": str(tiny_encoder("bert"))})},
+        input=json.dumps(request),
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert json.loads(done.stdout.splitlines()[1])["predictions"][0]["answer"] in ("SUPPORTS", "REFUTES")
 
 
 @pytest.mark.parametrize(

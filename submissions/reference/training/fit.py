@@ -113,10 +113,10 @@ class _Checkpoints(lightning.Callback):
 
 
 class _Progress(TQDMProgressBar):
-    def on_train_epoch_start(self, trainer: lightning.Trainer, *others: Any) -> None:
+    def on_train_epoch_start(self, trainer: lightning.Trainer, *_: Any) -> None:
         """To Lightning, all of a stage is one epoch."""
-        super().on_train_epoch_start(trainer, *others)
-        self.train_progress_bar.set_description("Steps")
+        self.train_progress_bar.set_description("Steps", refresh=False)
+        self.train_progress_bar.reset(trainer.max_steps)
 
 
 def fit(
@@ -149,7 +149,7 @@ def fit(
     with ExitStack() as stack, warnings.catch_warnings():
         for encoder in part.encoders() if precision == "int8" else ():
             stack.enter_context(frozen_in_int8(encoder.network.base_model.encoder))
-        warnings.filterwarnings("ignore", message=".*(in eval mode at the start|ended before the epoch)")
+        warnings.filterwarnings("ignore", message=".*(in eval mode at the start|ended before the epoch|LeafSpec)")
         resumed = checkpoint if checkpoint and checkpoint.is_file() else None
         trainer.fit(module, range(len(steps)), ckpt_path=resumed)
     return module.recent_loss()

@@ -1,7 +1,6 @@
 """Making a submission of a folder whose weights hold all of its predictors."""
 
 import json
-import os
 from pathlib import Path
 
 from decoybench import paths
@@ -19,7 +18,6 @@ def write_submission(folder: Path, description: str) -> None:
         "description": description,
         "tasks": sorted({task for part in parts for task in part["tasks"]}),
         "command": ["python", "predict.py"],
-        "include": [os.path.relpath(paths.SUBMISSIONS / "reference", folder)],
         "trained_on": ["addsent"] if attacked else [],
         "models": sorted({part["model"] for part in parts}),
     }
@@ -28,3 +26,6 @@ def write_submission(folder: Path, description: str) -> None:
     write_atomically(folder / "submission.toml", manifest)
     for name in ("Dockerfile", "predict.py"):
         write_atomically(folder / name, read_text(_PATTERN / name))
+    # With its own copy of the models' code, the folder runs wherever it is.
+    for file in (paths.SUBMISSIONS / "reference").glob("*.py"):
+        write_atomically(folder / "reference" / file.name, read_text(file))

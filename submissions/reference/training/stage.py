@@ -86,7 +86,8 @@ def _run(
 ) -> dict[str, Any]:
     judge = partial(validation.validate, part, splits)
     steps_per_epoch = math.ceil(len(lessons) / stage.step)
-    stopping = stage.stopping and validation.EarlyStopping(stage.stopping, steps_per_epoch, adapter, judge)
+    rule = stage.stopping
+    stopping = validation.EarlyStopping(rule, steps_per_epoch, adapter, judge) if rule else None
     # The times of a resumed run are those since its checkpoint.
     report: dict[str, Any] = {"resumed": True} if checkpoint.is_file() else {}
     started, cpu_started = time.monotonic(), time.process_time()
