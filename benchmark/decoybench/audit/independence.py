@@ -1,6 +1,7 @@
 """Does an answer change when its example comes alone?"""
 
 from decoybench.audit.witness import Finding, Verdict, Witness, passages, said
+from decoybench.tasks.examples import Prediction
 from decoybench.tasks.originals import shuffled
 from decoybench.verification.agreement import allowed
 
@@ -14,7 +15,7 @@ def check(witness: Witness) -> Finding:
     """A start is slow, so suspects are found first: in a few copies that get one example of each passage."""
     examples, together = {example.id: example for example in witness.attacked.examples}, witness.answers
     groups = passages(witness.clean.examples, witness.seed)
-    apart = {}
+    apart: dict[str, Prediction] = {}
     for turn in range(min(_ROUNDS, max(map(len, groups)))):
         apart.update(witness.ask(witness.variant(examples[ids[turn]] for ids in groups if turn < len(ids))))
     suspects = {name for name in apart if apart[name].answer != together[name].answer}

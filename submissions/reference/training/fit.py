@@ -149,7 +149,9 @@ def fit(
     with ExitStack() as stack, warnings.catch_warnings():
         for encoder in part.encoders() if precision == "int8" else ():
             stack.enter_context(frozen_in_int8(encoder.network.base_model.encoder))
-        warnings.filterwarnings("ignore", message=".*(in eval mode at the start|ended before the epoch|LeafSpec)")
+        warnings.filterwarnings(
+            "ignore", message=".*(in eval mode at the start|ended before the epoch|LeafSpec)"
+        )
         resumed = checkpoint if checkpoint and checkpoint.is_file() else None
         trainer.fit(module, range(len(steps)), ckpt_path=resumed)
     return module.recent_loss()
