@@ -1,18 +1,15 @@
 """The predictor for MultiRC and FEVER: does the context entail the query?"""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 import torch
 from transformers import AutoConfig, AutoModelForSequenceClassification
 
+from reference.brackets import with_brackets
 from reference.hints import HINTS
 from reference.part import Part
 from reference.windows import Window
-
-_BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
-_BRACKET = re.compile("|".join(_BRACKETS))
 
 
 class Classifier(Part):
@@ -47,7 +44,7 @@ class Classifier(Part):
         )
 
     def windows(self, query: str, context: str) -> list[Window]:
-        return super().windows(query, _BRACKET.sub(lambda match: _BRACKETS[match[0]], context))
+        return with_brackets(super().windows, query, context)
 
     def forward(self, windows: Sequence[Window]) -> torch.Tensor:
         return self.judge(self.embed(windows))

@@ -6,6 +6,7 @@ from typing import Literal
 
 import torch
 
+from reference.brackets import with_brackets
 from reference.classifier import Classifier
 from reference.extractor import Extractor
 from reference.part import Part
@@ -31,7 +32,7 @@ class RationaleModel(Part):
         return [self.predictor, self.extractor]
 
     def windows(self, query: str, context: str) -> list[Window]:
-        return self.extractor.windows(query, context)
+        return with_brackets(self.extractor.windows, query, context)
 
     def under(self, windows: Sequence[Window], kept: torch.Tensor) -> torch.Tensor:
         """The label's logit, with each context token weighed by `kept`. All other tokens stay whole."""

@@ -42,9 +42,15 @@ def test_an_input_is_laid_out_as_the_checkpoint_s_tokenizer_does_it(checkpoint):
     assert {name: value[0].tolist() for name, value in ours.items()} == dict(theirs)
 
 
-@pytest.mark.parametrize(
-    ("optimise", "reaches"), [("joint", True), ("separate", False), ("predictor", False)]
-)
+def test_every_regime_reads_real_brackets_and_keeps_the_context_s_offsets(checkpoint):
+    model, context = model_of(checkpoint), "-LSB- Bo -LRB- born -RRB- -RSB- sings"
+    (window,) = model.windows("Who?", context)
+    assert [window] == model.predictor.windows("Who?", context)
+    assert window.ids == model.windows("Who?", "[ Bo ( born ) ] sings")[0].ids
+    assert [context[start:end] for start, end in window.context_offsets] == context.split()
+
+
+@pytest.mark.parametrize(("optimise", "reaches"), [("joint", True), ("separate", False)])
 def test_the_label_loss_reaches_the_extractor_only_when_joint(checkpoint, optimise, reaches):
     model = model_of(checkpoint)
     objectives.loss(model, lessons(model), Stage(rate=1, optimise=optimise, rationale_weight=0)).backward()

@@ -102,6 +102,24 @@ def test_a_paper_recipe_gives_a_submission_that_answers(name, offline_training, 
     assert ("rationale" in prediction) == name.startswith(("human", "rationale"))
 
 
+def test_the_manual_s_recipe_gives_a_submission_but_not_beside_older_weights(offline_training, tmp_path):
+    example = (paths.ROOT / "docs/training.md").read_text().split("```toml")[1].split("```")[0]
+    recipe, folder = tmp_path / "mine.toml", tmp_path / "mine"
+    recipe.write_text(example.replace("ms-marco", "bert"))
+    run(recipe, "--trial", 1, "--submission", folder)
+    assert load_submission(folder).tasks == ("fever",)
+    recipe.write_text(recipe.read_text().replace("parts.fever", "parts.renamed"))
+    with pytest.raises(DecoybenchError, match=r"fever\.json and renamed\.json both serve fever"):
+        run(recipe, "--trial", 1, "--submission", folder)
+
+
+def test_an_extractor_alone_is_no_submission(offline_training, tmp_path):
+    recipe = (paths.SUBMISSIONS / "human_roberta/recipe.toml").read_text()
+    (tmp_path / "recipe.toml").write_text(recipe.replace("layers = 3", "layers = 1"))
+    with pytest.raises(DecoybenchError, match="needs a predictor"):
+        run(tmp_path, "--trial", 1, "--submission", tmp_path / "made")
+
+
 def test_such_a_submission_runs_outside_the_checkout(offline_training, tiny_encoder, tmp_path):
     shutil.copytree(paths.SUBMISSIONS / "human_bert", tmp_path / "mine")
     run(tmp_path / "mine/paper.toml", "--trial", 1, "--part", "fever")
@@ -124,6 +142,9 @@ def test_such_a_submission_runs_outside_the_checkout(offline_training, tiny_enco
         (["baseline_bert", "--trial", 1], "Name a folder with --out"),
         (["baseline_bert", "--out", __file__], "is a file"),
         ([paths.SUBMISSIONS / "lexical", "--recipe", "PAPER"], "has no paper.toml"),
+        ([paths.SUBMISSIONS / "baseline_bert/recipe.toml", "--recipe", "paper"], "is a file"),
+        (["baseline_bert", "--submission", paths.SUBMISSIONS / "lexical"], "is not from `train`"),
+        (["baseline_bert", "--submission", "a", "--out", "b"], "not both"),
         (["baseline_brt"], "baseline_bert"),
     ],
 )

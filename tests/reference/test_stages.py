@@ -100,7 +100,7 @@ def test_saved_weights_are_the_trained_model_whatever_its_checkpoint_lacks(
         validation, "validate", lambda part, splits: parts.append(part) or validate(part, splits)
     )
     model = f'model = "tiny/{kind}@{"0" * 40}"\n{adapter}\n'
-    record, _ = trained(FEVER + model + stages("stopping = { every = 1 }"))
+    record, _ = trained(FEVER + model + stages("stopping = { min_epochs = 1, every = 1 }"))
     torch.manual_seed(99)
     loaded = weights.load_part(tmp_path / "part.json", tiny_encoder(kind))
     examples = load_splits("fever", "sample", ["clean"])[0].examples
@@ -113,7 +113,7 @@ def test_saved_weights_are_the_trained_model_whatever_its_checkpoint_lacks(
 
 @pytest.mark.parametrize("pieces", [3, 14])
 def test_a_run_that_is_cut_short_resumes_to_the_same_weights(trained, crash, tmp_path, pieces):
-    more = "epochs = 2, dropout = true, stopping = { every = 1 }, validation_rows = 4"
+    more = "epochs = 2, dropout = true, stopping = { min_epochs = 1, every = 1 }, validation_rows = 4"
     more += ", grid = { rate = [1e-2, 3e-2] }"
     whole = crash(None)
     record, expected = trained(FEVER + stages(more))
@@ -189,6 +189,13 @@ def test_train_k_appends_the_first_k_distractors(k):
         (FEVER + "appended = 1\n" + stages("epochs = 1"), "`appended` needs squad"),
         (FEVER + "attacked = 0.3\nstages = [{ rate = 1 }]", "without `examples`"),
         (FEVER + "whole = true\nstages = [{ examples = 8, batch = 2, rate = 1e30 }]", "Try a lower one"),
+        (FEVER + stages("stopping = {}"), "needs `epochs`"),
+        (FEVER + stages("grid = {}"), "lists nothing"),
+        (FEVER + 'model = "bert-base-uncased"\n' + stages("epochs = 1"), "owner/name@commit"),
+        (FEVER + 'modules = ["query", "vlaue"]\n' + stages("epochs = 1"), "vlaue"),
+        (FEVER + 'modules = ["word_embeddings"]\n' + stages("epochs = 1"), "linear layer"),
+        (PAIR + "layers = 3\n" + stages('optimise = "joint"'), "has only 2"),
+        (PAIR + stages('optimise = "predictor", grid = { sparsity = [0, 1] }'), "`sparsity` does nothing"),
         (PAIR + stages("epochs = 1"), "needs `optimise`"),
         (
             'role = "extractor"\nlayers = 1\ntasks = ["squad"]\nsupervision = "human"\n'

@@ -34,15 +34,25 @@ def train(
     trial: Annotated[
         int | None, typer.Option(min=1, metavar="STEPS", help="Take only so many small steps of each stage.")
     ] = None,
+    submission: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write a whole submission, not the weights alone.")
+    ] = None,
 ) -> None:
     """Train a reference model's weights from its recipe."""
     file = _find(recipe, _FILES[kind])
-    submission = None
-    if out is None and file.name == _FILES[Kind.paper]:
-        folder = file.resolve().parent
+    folder, paper = file.resolve().parent, file.name == _FILES[Kind.paper]
+    if kind is Kind.paper and not paper:
+        raise DecoybenchError(f"--recipe paper chooses among a folder's recipes, but {recipe} is a file.")
+    if out and submission:
+        raise DecoybenchError("Give --out or --submission, not both.")
+    if paper and not (out or submission):
         submission = folder.with_name(f"{folder.name}_{'trial' if trial else 'paper'}")
-    elif out is None and trial:
+    if trial and not (out or submission):
         raise DecoybenchError(f"A trial would replace {file.parent / 'weights'}. Name a folder with --out.")
+    if submission and not (submission / "reference" / "model.py").is_file():
+        for name in ("submission.toml", "predict.py", "Dockerfile"):
+            if (submission / name).exists():
+                raise DecoybenchError(f"{submission / name} is not from `train`. Choose another folder.")
     out = out or (submission or file.parent) / "weights"
     if blocking := next((path for path in (out, *out.parents) if path.is_file()), None):
         raise DecoybenchError(f"{blocking} is a file. The weights are saved in a folder.")
@@ -57,7 +67,7 @@ def train(
             f"Training needs {error.name}. Use `make train`, or install decoybench[train,attacks]."
         ) from error
     if submission:
-        write_submission(submission, f"{'A trial of the' if trial else 'The'} paper recipe of {folder.name}")
+        write_submission(submission, f"{'A trial of' if trial else 'Trained from'} {folder.name}/{file.name}")
         say(f"{submission} is a submission, ready for `decoybench evaluate`.")
 
 

@@ -15,6 +15,7 @@ from lightning.pytorch.callbacks import TQDMProgressBar
 from peft import LoraConfig, inject_adapter_in_model
 from transformers import get_constant_schedule, get_linear_schedule_with_warmup
 
+from decoybench.errors import unknown
 from reference.part import LORA_SCALE, Part, without_lora
 from reference.precision import has_bf16
 from reference.rationale_model import RationaleModel
@@ -30,6 +31,11 @@ CHECKPOINT_SECONDS = 300
 def add_adapter(part: Part, recipe: PartRecipe) -> dict[str, torch.nn.Parameter]:
     """What is to be trained: every weight, or the heads and a LoRA in the frozen checkpoint."""
     for encoder in () if recipe.whole else part.encoders():
+        layers = encoder.network.named_modules()
+        linear = [f".{name}" for name, layer in layers if isinstance(layer, torch.nn.Linear)]
+        for module in recipe.modules:
+            if not any(name.endswith(f".{module}") for name in linear):
+                raise unknown("linear layer", module, sorted({name.rpartition(".")[2] for name in linear}))
         config = LoraConfig(
             r=recipe.rank, lora_alpha=int(LORA_SCALE * recipe.rank), target_modules=recipe.modules
         )

@@ -3,6 +3,7 @@
 A record of weights lists the keys that are not None, so a key that is added must default to None.
 """
 
+import re
 from itertools import product
 from typing import Annotated, Any, Literal, Self
 
@@ -77,6 +78,18 @@ class Stage(_Table, frozen=True):
     grid: Grid | None = None
     validation_rows: PositiveInt | None = None
 
+    @model_validator(mode="after")
+    def _every_key_can_act(self) -> Self:
+        if self.stopping and self.stopping.min_epochs > (self.epochs or 1):
+            raise ValueError(f"`stopping` needs `epochs`, the most, of at least {self.stopping.min_epochs}")
+        if self.grid and not self.points()[0]:
+            raise ValueError("`grid` lists nothing")
+        given = self.model_dump(exclude_none=True) | self.points()[0]
+        idle = given.keys() & {"mask", "sparsity", "rationale_weight", "keep_weight"}
+        if idle and given.get("optimise") == "predictor":
+            raise ValueError(f"`{min(idle)}` does nothing while the predictor is trained alone")
+        return self
+
     @property
     def step(self) -> int:
         """Lessons to a step of the optimiser."""
@@ -98,20 +111,20 @@ class Stage(_Table, frozen=True):
 
 
 # The keys that only some roles take, with those roles.
-_EXTRACTING = ("extractor", "rationale_model")
+EXTRACTING = ("extractor", "rationale_model")
 _ANSWERING = ("classifier", "span_reader", "rationale_model")
 _ROLES_OF = {
-    **dict.fromkeys(["layers", "supervision", "rationale_weight", "sparsity", "keep_weight"], _EXTRACTING),
+    **dict.fromkeys(["layers", "supervision", "rationale_weight", "sparsity", "keep_weight"], EXTRACTING),
     **dict.fromkeys(["optimise", "mask"], ("rationale_model",)),
     **dict.fromkeys(["stopping", "grid"], _ANSWERING),
-    "hints": ("classifier", *_EXTRACTING),
+    "hints": ("classifier", *EXTRACTING),
 }
 
 
 class PartRecipe(_Table, frozen=True):
     role: Literal["classifier", "span_reader", "extractor", "rationale_model"]
     tasks: list[Literal["multirc", "fever", "squad"]] = Field(min_length=1)
-    model: str = Field(pattern=r"^[^@]+@[0-9a-f]{40}$")
+    model: str
     start: str | None = None
     """The record of weights to go on from, by its path from the recipe."""
     layers: PositiveInt | None = None
@@ -136,6 +149,8 @@ class PartRecipe(_Table, frozen=True):
 
     @model_validator(mode="after")
     def _fits_its_role(self) -> Self:
+        if not re.fullmatch(r"[^@]+@[0-9a-f]{40}", self.model):
+            raise ValueError("write `model` as 'owner/name@commit', with all 40 digits of the commit")
         if self.role == "extractor" and self.layers is None:
             raise ValueError("an extractor needs `layers`")
         squad_wanted = self.role == "span_reader"

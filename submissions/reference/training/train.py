@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from huggingface_hub import snapshot_download
 from safetensors.torch import load_file, save
+from transformers import AutoConfig
 
 from decoybench import machine
 from decoybench.errors import DecoybenchError, unknown
@@ -18,8 +19,8 @@ from decoybench.harness.text import tail
 from decoybench.tasks.examples import Example
 from decoybench.tasks.originals import read_originals, source_file
 from reference import weights
-from reference.training import data, fit, validation
-from reference.training.recipe import PartRecipe, Recipe, Stage
+from reference.training import data, fit, packaging, validation
+from reference.training.recipe import EXTRACTING, PartRecipe, Recipe, Stage
 from reference.training.stage import Notify, run_stage
 
 # Weights can go on from others only if these agree.
@@ -40,6 +41,8 @@ def train(
             part = part.model_copy(update={"stages": [stage.shortened(trial) for stage in part.stages]})
         train_part(part, recipe.seed, out / f"{name}.json", resume, notify, recipe_file.parent)
         notify(f"Wrote {out / name}.safetensors and its record.")
+    for fault in packaging.rivals(out):
+        notify(f"{fault} A submission would use the first.")
 
 
 def train_part(
@@ -52,6 +55,10 @@ def train_part(
     pools = {task: _share(rows, recipe.share, seed) for task, rows in originals.items()}
     streams = {task: data.endless(task, rows, recipe.balanced, seed) for task, rows in pools.items()}
     checkpoint = _download(recipe.model)
+    if (recipe.layers or 0) > (depth := AutoConfig.from_pretrained(checkpoint).num_hidden_layers):
+        raise DecoybenchError(f"`layers` is {recipe.layers}, but {recipe.model} has only {depth}.")
+    if recipe.role in EXTRACTING and recipe.supervision != "human" and not recipe.attacked:
+        notify(f"{record_file.stem}: with no `attacked` rows, its extractor is taught to keep everything.")
     torch.manual_seed(seed)
     part = weights.untrained(settings, checkpoint)
     adapter = fit.add_adapter(part, recipe)
