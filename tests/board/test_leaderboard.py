@@ -135,3 +135,8 @@ def test_any_text_is_shown_as_it_is(text):
     rendered = table(f"Top\n\n| cell |\n| --- |\n| {markdown_text(text)} |", "Top")[0]["cell"]
     assert "<" not in rendered
     assert html.unescape(rendered) == one_line(text)
+
+
+def test_a_board_on_which_nothing_ranks_comes_after_one_that_ranks(publish, make_result):
+    page = publish(make_result("a", suite="medium", without=["squad"]), make_result("b"))
+    assert page.index("## `lite`") < page.index("## `medium`")

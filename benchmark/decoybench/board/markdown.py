@@ -49,8 +49,9 @@ _Row = dict[str, str]
 def render(boards: Mapping[str, Sequence[Entry]]) -> str:
     """The page for the entries of each suite, as `ranking.ranked` gives them."""
     blocks = [HEADER, _INTRODUCTION]
-    for suite, entries in boards.items():
-        blocks += _board(suite, entries)
+    # A board on which nothing ranks comes after those that rank.
+    for suite in sorted(boards, key=lambda suite: suite == "dev" or not any(e.rank for e in boards[suite])):
+        blocks += _board(suite, boards[suite])
     if not boards:
         blocks.append("No results have been published.")
     return "\n\n".join(blocks) + "\n"
