@@ -4,7 +4,7 @@ import json
 import re
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from decoybench import paths
@@ -33,6 +33,11 @@ def folder_for(name: str) -> Path:
     return folder
 
 
+def manifest_text(keys: Mapping[str, object]) -> str:
+    # JSON's strings and lists are TOML's too.
+    return "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in keys.items())
+
+
 def write_submission(folder: Path, tasks: Sequence[str], checkpoint: Checkpoint | None) -> None:
     possible = checkpoint.tasks if checkpoint else PROTOCOL_TASKS
     for task in tasks:
@@ -46,8 +51,7 @@ def write_submission(folder: Path, tasks: Sequence[str], checkpoint: Checkpoint 
     }
     if checkpoint and checkpoint.pinned:
         keys["models"] = [checkpoint.pinned]
-    # JSON's strings and lists are TOML's too.
-    manifest = "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in keys.items())
+    manifest = manifest_text(keys)
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".new-", dir=folder.parent) as scratch:

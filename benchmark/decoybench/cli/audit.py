@@ -6,10 +6,8 @@ from typing import Annotated
 import typer
 
 from decoybench.cli.options import RunnerName, with_limits
-from decoybench.cli.terminal import plain, say
+from decoybench.cli.terminal import report, say
 from decoybench.harness.limits import Limits
-
-_SHOWN = 5
 
 
 @with_limits
@@ -38,11 +36,8 @@ def audit(
     verdicts = set()
     for finding in run(chosen, suite, task or (), size, seed):
         verdicts.add(finding.verdict)
-        lines = [f"{finding.verdict or 'measured':<12} {finding.task}, {finding.check}: {finding.summary}"]
-        lines += [f"{'':<14} {line}" for line in finding.evidence[:_SHOWN]]
-        if len(finding.evidence) > _SHOWN:
-            lines.append(f"{'':<14} and {len(finding.evidence) - _SHOWN} more")
-        print(plain("\n".join(lines)), flush=True)
+        heading = f"{finding.verdict or 'measured':<12} {finding.task}, {finding.check}: {finding.summary}"
+        report(heading, finding.evidence, indent=15)
     if "failed" in verdicts:
         print("The audit FAILED.")
         raise typer.Exit(1)

@@ -10,14 +10,12 @@ import typer
 
 from decoybench import paths
 from decoybench.cli.options import RunnerName, with_limits
-from decoybench.cli.terminal import plain, say
+from decoybench.cli.terminal import report, say
 from decoybench.errors import DecoybenchError
 from decoybench.harness.limits import Limits
 
 if TYPE_CHECKING:
     from decoybench.verification.agreement import Agreement
-
-_SHOWN = 5
 
 
 @with_limits
@@ -98,13 +96,7 @@ def _rows(root: Path, suite: str | None, name: str | None) -> list[Path]:
 
 def _report(title: str, faults: Sequence[str], holds: bool | None = None) -> bool:
     holds = not faults if holds is None else holds
-    lines = [
-        f"{'ok    ' if holds else 'FAILED'} {title}",
-        *(f"         {fault}" for fault in faults[:_SHOWN]),
-    ]
-    if len(faults) > _SHOWN:
-        lines.append(f"         and {len(faults) - _SHOWN} more")
-    print(plain("\n".join(lines)), flush=True)
+    report(f"{'ok    ' if holds else 'FAILED'} {title}", faults, indent=9)
     return holds
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from decoybench.errors import DecoybenchError
 from decoybench.files import read_text
-from decoybench.scoring.bootstrap import Estimate, Tally
-from decoybench.scoring.metrics import SplitScore, main_metric, score_split
+from decoybench.scoring.bootstrap import Estimate
+from decoybench.scoring.metrics import SplitScore, estimate_of, main_metric, score_split
 from decoybench.tasks.examples import LABELS, Example, Prediction, Split
 from decoybench.verification.rescore import build, load_row
 
@@ -79,7 +79,4 @@ class Measures:
 
 def _share(split: Split, rows: Iterable[Example], holds: Callable[[Example], bool]) -> Estimate | None:
     terms = [(example.document, float(holds(example)), 1) for example in rows]
-    if not terms:
-        return None
-    tally = Tally.of(terms, (example.document for example in split.examples))
-    return Estimate.of(100 * sum(tally.sums) / len(terms), tally, split.task)
+    return estimate_of(split.task, terms, (example.document for example in split.examples)) if terms else None

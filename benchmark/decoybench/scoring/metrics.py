@@ -88,7 +88,7 @@ def score_split(split: Split, predictions: Mapping[str, Prediction], *, rational
         terms.update(_multirc_terms(split.examples, terms["accuracy"]))
 
     documents = {example.document for example in split.examples}
-    metrics = {name: _estimate(task, terms[name].values(), documents) for name in METRICS if name in terms}
+    metrics = {name: estimate_of(task, terms[name].values(), documents) for name in METRICS if name in terms}
     main = terms[main_metric(task)]
     return SplitScore(task, len(units), failed, metrics, Tally.of(main.values(), documents), main)
 
@@ -100,7 +100,7 @@ def drop(clean: SplitScore, attacked: SplitScore) -> Estimate | None:
         return None
     documents = {clean.terms[unit][0] for unit in shared}
     before, after = (
-        _estimate(clean.task, [score.terms[unit] for unit in shared], documents)
+        estimate_of(clean.task, [score.terms[unit] for unit in shared], documents)
         for score in (clean, attacked)
     )
     return before - after
@@ -158,7 +158,7 @@ def _multirc_terms(examples: Iterable[Example], accuracy: Mapping[str, Term]) ->
     return {"question_exact_match": questions} | ({"f1a": f1a} if any_true else {})
 
 
-def _estimate(task: str, terms: Iterable[Term], documents: Iterable[str]) -> Estimate:
+def estimate_of(task: str, terms: Iterable[Term], documents: Iterable[str]) -> Estimate:
     listed = list(terms)
     tally = Tally.of(listed, documents)
     return Estimate.of(100 * math.fsum(term[1] for term in listed) / sum(tally.counts), tally, task)

@@ -1,6 +1,5 @@
 """Making a submission of a folder whose weights hold all of its predictors."""
 
-import json
 from collections.abc import Iterator
 from itertools import combinations
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 from decoybench import paths
 from decoybench.errors import DecoybenchError
 from decoybench.files import read_text, write_atomically
+from decoybench.scaffold import manifest_text
 from reference.weights import read_settings
 
 _PATTERN = paths.SUBMISSIONS / "baseline_roberta"
@@ -43,9 +43,7 @@ def write_submission(folder: Path, description: str) -> None:
         "trained_on": ["addsent"] if attacked else [],
         "models": sorted({part["model"] for part in parts}),
     }
-    # JSON's strings and lists are TOML's too.
-    manifest = "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in keys.items())
-    write_atomically(folder / "submission.toml", manifest)
+    write_atomically(folder / "submission.toml", manifest_text(keys))
     for name in ("Dockerfile", "predict.py"):
         write_atomically(folder / name, read_text(_PATTERN / name))
     # With its own copy of the models' code, the folder runs wherever it is.

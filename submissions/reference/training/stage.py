@@ -5,7 +5,7 @@ import json
 import math
 import random
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -17,13 +17,12 @@ from safetensors.torch import load_file, save
 from decoybench import machine
 from decoybench.errors import DecoybenchError
 from decoybench.files import read_text, write_atomically
+from decoybench.harness.text import Notify
 from decoybench.tasks.examples import Example, Split
 from reference.part import Part
 from reference.training import fit, objectives, validation
 from reference.training.recipe import PartRecipe, Stage
 from reference.training.validation import Adapter
-
-Notify = Callable[[str], None]
 
 
 def run_stage(

@@ -15,13 +15,13 @@ from transformers import AutoConfig
 from decoybench import machine
 from decoybench.errors import DecoybenchError, unknown
 from decoybench.files import read_toml, write_atomically
-from decoybench.harness.text import tail
+from decoybench.harness.text import Notify, tail
 from decoybench.tasks.examples import Example
 from decoybench.tasks.originals import read_originals, source_file
 from reference import weights
 from reference.training import data, fit, packaging, validation
 from reference.training.recipe import EXTRACTING, PartRecipe, Recipe, Stage
-from reference.training.stage import Notify, run_stage
+from reference.training.stage import run_stage
 
 # Weights can go on from others only if these agree.
 _SHAPE = ("role", "model", "layers", "hints", "whole", "rank", "modules")
