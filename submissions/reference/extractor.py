@@ -19,7 +19,7 @@ class Extractor(Part):
     trained_whole = ("hint_embedding.", "head.")
 
     def __init__(
-        self, checkpoint: Path, layers: int | None, hints: bool = True, query_first: bool = True
+        self, checkpoint: Path, layers: int | None, hints: bool = True, query_first: bool | None = None
     ) -> None:
         super().__init__(checkpoint, query_first)
         depth = {"num_hidden_layers": layers} if layers else {}

@@ -23,14 +23,17 @@ def without_lora(name: str) -> str:
 
 
 class Part(torch.nn.Module, ABC):
+    query_first = True
+    """A subclass may set it; the constructor's argument comes before that."""
     trained_whole: tuple[str, ...]
     """Prefixes of the parameters that are trained directly, not through LoRA."""
     network: Any
 
-    def __init__(self, checkpoint: Path, query_first: bool = True) -> None:
+    def __init__(self, checkpoint: Path, query_first: bool | None = None) -> None:
         super().__init__()
-        self.query_first = query_first
-        self.windower = Windower(checkpoint, query_first)
+        if query_first is not None:
+            self.query_first = query_first
+        self.windower = Windower(checkpoint, self.query_first)
         self.hint_embedding: torch.nn.Linear | None = None
 
     def load_network(self, kind: Any, checkpoint: Path, **options: Any) -> None:

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from reference.extractor import kept_spans
 from reference.sentences import sentence_spans
-from reference.span_reader import best_span
+from reference.span_reader import SpanReader, best_span
 from reference.windows import WINDOW, Window, Windower
 
 
@@ -73,3 +73,10 @@ def test_sentences_hold_all_of_the_text_once(context):
 def test_sentences_end_after_their_closing_marks(sentences):
     context = " ".join(sentences)
     assert [context[start:end] for start, end in sentence_spans(context)] == sentences
+
+
+def test_a_subclass_may_put_the_context_first(tiny_encoder):
+    class Reversed(SpanReader):
+        query_first = False
+
+    assert Reversed(tiny_encoder("bert")).windows("Who?", "Ann did.")[0].context_at == 1
