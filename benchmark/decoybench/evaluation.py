@@ -57,6 +57,7 @@ def run_evaluation(
     save: bool = True,
     publish: bool = False,
     fresh: bool = False,
+    gpus: str | None = None,
     on_progress: Progress = lambda done, total: None,
     notify: Notify = lambda note: None,
 ) -> Evaluation:
@@ -72,7 +73,7 @@ def run_evaluation(
     for folder in folders:
         check_folder(folder)
 
-    chosen = choose_runner(submission, runner, limits or Limits(), notify)
+    chosen = choose_runner(submission, runner, limits or Limits(), notify, gpus)
     chosen.prepare()
     identity = [submission.content_hash, chosen.fingerprint(), _hashes(suite, built), machine.hardware()]
     with open_journal(hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:32], fresh) as journal:

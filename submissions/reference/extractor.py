@@ -9,7 +9,7 @@ from transformers import AutoModel
 
 from reference.hints import HINTS
 from reference.part import Part
-from reference.sentences import Span, sentence_spans
+from reference.sentences import Span, sentence_spans, spans_without
 from reference.windows import Window
 
 
@@ -48,16 +48,15 @@ def kept_spans(context: str, windows: Sequence[tuple[Window, torch.Tensor]]) -> 
     A sentence stays if its tokens' mean logit is not negative. The best one always stays.
     """
     sentences = sentence_spans(context)
+    means = mean_logits(sentences, windows)
+    bar = min(0.0, max(means, default=0.0))
+    return spans_without(sentences, {index for index, mean in enumerate(means) if mean < bar})
+
+
+def mean_logits(sentences: Sequence[Span], windows: Sequence[tuple[Window, torch.Tensor]]) -> list[float]:
     starts = [start for start, _ in sentences]
     scores: list[list[float]] = [[] for _ in sentences]
     for window, logits in windows if sentences else ():
         for (start, _), logit in zip(window.context_offsets, logits[window.context].tolist(), strict=True):
             scores[max(bisect_right(starts, start) - 1, 0)].append(logit)
-    means = [sum(logits) / max(len(logits), 1) for logits in scores]
-    bar = min(0.0, max(means, default=0.0))
-    spans: list[Span] = []
-    for index, (start, end) in enumerate(sentences):
-        if means[index] >= bar:
-            follows_kept = index > 0 and means[index - 1] >= bar
-            spans.append((spans.pop()[0] if follows_kept else start, end))
-    return spans
+    return [sum(logits) / max(len(logits), 1) for logits in scores]

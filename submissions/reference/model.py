@@ -10,8 +10,10 @@ from decoybench import sdk
 from reference.classifier import Classifier
 from reference.extractor import Extractor
 from reference.part import Part
-from reference.precision import has_bf16, run_in_bf16
+from reference.precision import fastest_precision, run_in_half
 from reference.rationale_model import RationaleModel
+from reference.sentences import Span
+from reference.shortcuts import Rule, kept_by
 from reference.span_reader import SpanReader
 from reference.weights import load_part, read_settings
 
@@ -44,10 +46,10 @@ class ReferenceModel:
     def __init__(
         self, *folders: Path, model_path: Callable[[str], Path] = sdk.model_path, bf16: bool | None = None
     ) -> None:
-        """Unless `bf16` says otherwise, it is used where the hardware has it."""
+        """Unless `bf16` says otherwise, half precision is used where the hardware has it."""
         self._device = "cuda" if torch.cuda.is_available() else "cpu"
-        self._bf16 = has_bf16() if bf16 is None else bf16
-        self.device = f"{self._device} ({'bf16' if self._bf16 else 'fp32'})"
+        self._precision = fastest_precision() if bf16 is None else "bf16" if bf16 else "fp32"
+        self.device = f"{self._device} ({self._precision})"
         self.batch_size = 256 if self._device == "cuda" else 32
         self._model_path = model_path
         self._records = {path: read_settings(path) for f in folders for path in sorted(f.glob("*.json"))}
@@ -55,10 +57,9 @@ class ReferenceModel:
 
     def predict(self, task: str, examples: list[dict[str, Any]]) -> list[dict[str, Any]]:
         pairs = [(full_query(e["query"], e.get("candidate")), e["context"]) for e in examples]
-        extractor = self._part(task, "extractor")
-        if not isinstance(extractor, Extractor):
+        rationales = self.rationales(task, pairs)
+        if rationales is None:
             return self._answer(task, pairs)
-        rationales = extractor.rationales(pairs)
         # The predictor is handed the reported spans and nothing else, not even the length of the rest.
         masked = [
             (query, " ".join(context[start:end] for start, end in spans))
@@ -66,6 +67,11 @@ class ReferenceModel:
         ]
         answers = self._answer(task, masked)
         return [answer | {"rationale": spans} for answer, spans in zip(answers, rationales, strict=True)]
+
+    def rationales(self, task: str, pairs: Sequence[tuple[str, str]]) -> list[list[Span]] | None:
+        """What the predictor may read of each (query, context). None stands for all of it."""
+        extractor = self._part(task, "extractor")
+        return extractor.rationales(pairs) if isinstance(extractor, Extractor) else None
 
     def _answer(self, task: str, pairs: Sequence[tuple[str, str]]) -> list[dict[str, Any]]:
         roles = ("classifier", "rationale_model") if task in LABELS else ("span_reader",)
@@ -78,7 +84,18 @@ class ReferenceModel:
                 if path not in self._loaded:
                     checkpoint = self._model_path(settings["model"].partition("@")[0])
                     self._loaded[path] = part = load_part(path, checkpoint).to(self._device)
-                    for encoder in part.encoders() if self._bf16 else ():
-                        run_in_bf16(encoder.network.base_model.encoder, self._device)
+                    for encoder in part.encoders() if self._precision != "fp32" else ():
+                        run_in_half(encoder.network.base_model.encoder, self._device, self._precision)
                 return self._loaded[path]
         return None
+
+
+class ShortcutModel(ReferenceModel):
+    """A rule of thumb in the extractor's place."""
+
+    def __init__(self, rule: Rule, *folders: Path, **options: Any) -> None:
+        super().__init__(*folders, **options)
+        self._rule = rule
+
+    def rationales(self, task: str, pairs: Sequence[tuple[str, str]]) -> list[list[Span]]:
+        return [kept_by(self._rule, query, context) for query, context in pairs]

@@ -28,6 +28,8 @@ class Part(torch.nn.Module, ABC):
     trained_whole: tuple[str, ...]
     """Prefixes of the parameters that are trained directly, not through LoRA."""
     network: Any
+    batch_tokens: int | None = None
+    """The most that `read` gives the network at once, padding included. Default: by the device."""
 
     def __init__(self, checkpoint: Path, query_first: bool | None = None) -> None:
         super().__init__()
@@ -79,11 +81,25 @@ class Part(torch.nn.Module, ABC):
         """For each (query, context), all of its windows with their logits."""
         cut = [self.windows(query, context) for query, context in pairs]
         flat = [window for windows in cut for window in windows]
-        logits: dict[int, torch.Tensor] = {}
-        for batch in by_length(flat, _BATCH_TOKENS[next(self.parameters()).device.type]):
-            logits.update(zip(batch, self([flat[index] for index in batch]).float().cpu(), strict=True))
-        in_order = (logits[index] for index in range(len(flat)))
+        in_order = iter(self._logits(flat))
         return [[(window, next(in_order)) for window in windows] for windows in cut]
+
+    def _logits(self, windows: Sequence[Window]) -> list[torch.Tensor]:
+        """In batches of like length. When memory runs out the batch is halved, and stays so."""
+        self.batch_tokens = self.batch_tokens or _BATCH_TOKENS[next(self.parameters()).device.type]
+        logits: dict[int, torch.Tensor] = {}
+        while waiting := [index for index in range(len(windows)) if index not in logits]:
+            for places in by_length([windows[index] for index in waiting], self.batch_tokens):
+                indexes = [waiting[place] for place in places]
+                batch = [windows[index] for index in indexes]
+                try:
+                    logits.update(zip(indexes, self(batch).float().cpu(), strict=True))
+                except torch.OutOfMemoryError:
+                    if len(batch) == 1:
+                        raise
+                    self.batch_tokens = len(batch) * len(batch[-1].ids) // 2
+                    break
+        return [logits[index] for index in range(len(windows))]
 
     @torch.no_grad()
     def merge(self, adapter: dict[str, torch.Tensor]) -> None:

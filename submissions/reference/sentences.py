@@ -1,6 +1,7 @@
 """Cutting a context into sentences."""
 
 import re
+from collections.abc import Collection, Sequence
 
 Span = tuple[int, int]
 
@@ -17,4 +18,14 @@ def sentence_spans(context: str) -> list[Span]:
         text = context[start:end]
         if text.strip():
             spans.append((end - len(text.lstrip()), start + len(text.rstrip())))
+    return spans
+
+
+def spans_without(sentences: Sequence[Span], dropped: Collection[int]) -> list[Span]:
+    """The other sentences, with neighbours joined into one span."""
+    spans: list[Span] = []
+    for index, (start, end) in enumerate(sentences):
+        if index not in dropped:
+            follows_kept = index > 0 and index - 1 not in dropped
+            spans.append((spans.pop()[0] if follows_kept else start, end))
     return spans

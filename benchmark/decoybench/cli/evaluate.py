@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from decoybench.cli.options import RunnerName, with_limits
+from decoybench.cli.options import Gpus, RunnerName, with_limits
 from decoybench.cli.terminal import say
 from decoybench.harness.limits import Limits
 
@@ -26,6 +26,7 @@ def evaluate(
     task: Annotated[list[str] | None, typer.Option(help="Run only this task. May be repeated.")] = None,
     split: Annotated[list[str] | None, typer.Option(help="Run only this split. May be repeated.")] = None,
     runner: RunnerName = None,
+    gpus: Gpus = None,
     out: Annotated[Path | None, typer.Option(help="Where to save. Default: runs/SUITE/SUBMISSION.")] = None,
     publish: Annotated[bool, typer.Option("--publish", help="Also save under leaderboard/results.")] = False,
     fresh: Annotated[bool, typer.Option("--fresh", help="Do not go on from an unfinished run.")] = False,
@@ -44,6 +45,7 @@ def evaluate(
             tasks=task or (),
             splits=split or (),
             runner=runner,
+            gpus=gpus,
             out=out,
             publish=publish,
             fresh=fresh,

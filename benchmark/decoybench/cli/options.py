@@ -13,6 +13,11 @@ RunnerName = Annotated[
     str | None, typer.Option(help="docker or process. Default: docker, where an engine answers.")
 ]
 
+Gpus = Annotated[
+    str | None,
+    typer.Option(metavar="all|0,1", help="Run a copy on each of these GPUs, over shards of the work."),
+]
+
 _HELP = {
     "memory_gb": "Limit on a container's memory.",
     "processes": "Limit on a container's processes and threads.",

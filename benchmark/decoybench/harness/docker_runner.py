@@ -14,6 +14,7 @@ from docker.errors import APIError
 from docker.types import DeviceRequest, LogConfig, Mount
 from docker.utils.socket import STDOUT, frames_iter
 
+from decoybench.errors import DecoybenchError
 from decoybench.harness.engine import connect, engine_errors
 from decoybench.harness.foundation import python_image
 from decoybench.harness.images import Image, submission_image
@@ -24,7 +25,6 @@ from decoybench.harness.text import excerpt
 
 HOST_LABEL, PID_LABEL = "decoybench.host", "decoybench.pid"
 _MODELS, _SCRATCH = "/models", "/tmp"
-_ALL_GPUS = DeviceRequest(count=-1, capabilities=[["gpu"]])
 
 
 class DockerRunner(Runner):
@@ -39,10 +39,11 @@ class DockerRunner(Runner):
         with engine_errors("prepare the submission's image"):
             self._remove_orphans()
             if self.gpus and (refusal := self._gpu_refusal()):
-                self.notify(
-                    f"This machine has a GPU ({self.gpus[0]}), but Docker cannot pass it in, so it stays "
-                    f"unused: {refusal}. Install the NVIDIA Container Toolkit."
-                )
+                cause = f"This machine has a GPU ({self.gpus[0]}), but Docker cannot pass it in"
+                remedy = f"{refusal}. Install the NVIDIA Container Toolkit."
+                if self.gpu_indexes:
+                    raise DecoybenchError(f"{cause}: {remedy}")
+                self.notify(f"{cause}, so it stays unused: {remedy}")
                 self.gpus = []
             self.image = submission_image(self.client, self.submission, bool(self.gpus), self.notify)
 
@@ -94,7 +95,7 @@ class DockerRunner(Runner):
                 ],
                 # The default driver would keep all the answers, and any flood, on disk.
                 log_config=LogConfig(type="none"),
-                device_requests=[_ALL_GPUS] if self.gpus else None,
+                device_requests=[self._gpu_request()] if self.gpus else None,
             ),
         }
 
@@ -126,13 +127,18 @@ class DockerRunner(Runner):
                     self.notify("Removing a container that a killed run left behind.")
                     self._remove(container["Id"])
 
+    def _gpu_request(self) -> DeviceRequest:
+        if self.gpu_indexes:
+            return DeviceRequest(device_ids=sorted(set(map(str, self.gpu_indexes))), capabilities=[["gpu"]])
+        return DeviceRequest(count=-1, capabilities=[["gpu"]])
+
     def _gpu_refusal(self) -> str | None:
         """The engine's settings do not tell whether it can pass a GPU in; only trying does."""
         settings = {
             "image": python_image(self.client, self.notify),
             "command": ["true"],
             "host_config": self.client.api.create_host_config(
-                network_mode="none", device_requests=[_ALL_GPUS]
+                network_mode="none", device_requests=[self._gpu_request()]
             ),
         }
         try:

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import astuple
 from itertools import count
 from pathlib import Path
 
@@ -35,7 +34,7 @@ class Journal:
             file.truncate(whole)
 
     def add(self, predictions: Mapping[Place, Prediction], devices: list[str], seconds: float) -> None:
-        rows = [[place, astuple(prediction)] for place, prediction in predictions.items()]
+        rows = [[place, (p.answer, p.rationale, p.confidence, p.error)] for place, p in predictions.items()]
         with _writing(self._path), self._path.open("ab") as file:
             file.write(json.dumps([devices, seconds, rows]).encode() + b"\n")
 

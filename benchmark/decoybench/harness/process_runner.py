@@ -49,6 +49,7 @@ class ProcessRunner(Runner):
                     env={
                         **inherited,
                         **self.environment(str(hub), scratch),
+                        **self._visible_gpus(),
                         "PATH": os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]),
                         "PYTHONPATH": os.pathsep.join(modules),
                     },
@@ -67,6 +68,11 @@ class ProcessRunner(Runner):
                 with suppress(OSError):
                     assert process.stdin
                     process.stdin.close()
+
+    def _visible_gpus(self) -> dict[str, str]:
+        # CUDA's own order, fastest first, is not nvidia-smi's.
+        indexes = ",".join(map(str, self.gpu_indexes))
+        return {"CUDA_DEVICE_ORDER": "PCI_BUS_ID", "CUDA_VISIBLE_DEVICES": indexes} if indexes else {}
 
 
 class _Child:

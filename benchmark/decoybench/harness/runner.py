@@ -1,12 +1,13 @@
 """What every runner offers, and what they have in common."""
 
+import copy
 import json
 import os
 import signal
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager
 from dataclasses import asdict
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, Protocol, Self
 
 from decoybench.harness.gpus import host_gpus
 from decoybench.harness.limits import Limits
@@ -42,11 +43,21 @@ class Runner(ABC):
         self.models: list[FetchedModel] = []
         self.gpus: list[str] = []
         """The names of the GPUs that the submission gets."""
+        self.gpu_indexes: list[int] = []
+        """Set before `prepare`: a copy runs on each of these at once. Without any, one copy gets all."""
 
     def prepare(self) -> None:
         """Fetch and build whatever is missing. Comes before `start` and `describe`."""
         self.models = [fetch_model(listed, self.notify) for listed in self.submission.models]
-        self.gpus = host_gpus()
+        names = host_gpus()
+        self.gpus = [names[index] for index in self.gpu_indexes] or names
+
+    def for_each_gpu(self) -> list[Self]:
+        """A prepared runner for each copy that may run at once."""
+        runners = [copy.copy(self) for _ in self.gpu_indexes]
+        for runner, index, name in zip(runners, self.gpu_indexes, self.gpus, strict=False):
+            runner.gpu_indexes, runner.gpus = [index], [name]
+        return runners or [self]
 
     @abstractmethod
     def start(self, output: Output) -> AbstractContextManager[Instance]:

@@ -1,6 +1,7 @@
 """Choosing where a submission runs."""
 
 from decoybench.errors import DecoybenchError, unknown
+from decoybench.harness.gpus import choose_gpus
 from decoybench.harness.limits import Limits
 from decoybench.harness.process_runner import ProcessRunner
 from decoybench.harness.runner import Runner
@@ -12,8 +13,17 @@ __all__ = ["RUNNERS", "Limits", "Runner", "choose_runner", "engine_answers"]
 RUNNERS = ("docker", "process")
 
 
-def choose_runner(submission: Submission, name: str | None, limits: Limits, notify: Notify) -> Runner:
+def choose_runner(
+    submission: Submission, name: str | None, limits: Limits, notify: Notify, gpus: str | None = None
+) -> Runner:
     """The named runner. With no name: Docker or, for an included submission and no engine, a process."""
+    indexes = [] if gpus is None else choose_gpus(gpus)
+    runner = _runner(submission, name, limits, notify)
+    runner.gpu_indexes = indexes
+    return runner
+
+
+def _runner(submission: Submission, name: str | None, limits: Limits, notify: Notify) -> Runner:
     name = name.lower() if name else None
     if name and name not in RUNNERS:
         raise unknown("runner", name, RUNNERS)

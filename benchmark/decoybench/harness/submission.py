@@ -16,6 +16,7 @@ from decoybench.harness.contents import hash_each, hash_together, list_files
 MANIFEST = "submission.toml"
 PLACEHOLDER = "One line for the board"
 PROTOCOL_TASKS = ("multirc", "fever", "squad")
+SHORTCUTS = ("drop_shortest", "drop_most_similar", "drop_first_last")
 INCLUDED = (
     "lexical",
     *(
@@ -24,6 +25,7 @@ INCLUDED = (
         for encoder in ("roberta", "bert")
     ),
     *(f"squad_train_{k}" for k in (*range(6), "random")),
+    *SHORTCUTS,
 )
 """The project's own submissions. Listed here, since whatever a folder said of itself could be a lie."""
 

@@ -1,0 +1,37 @@
+"""Spreading the shares of a run over this machine: one copy at a time, or one for each GPU."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+
+from decoybench.harness.ledger import Ledger
+from decoybench.harness.plan import Question
+from decoybench.harness.runner import Runner
+from decoybench.harness.supervisor import Supervisor
+
+Shares = Sequence[Sequence[Question]]
+Spread = Callable[[Runner, Shares, Ledger], None]
+"""Gets every question answered. Any part of a share may go to a copy, but no copy gets parts of two."""
+
+
+def answer_shards(runner: Runner, shards: Shares, ledger: Ledger) -> None:
+    supervisor = Supervisor(runner, ledger)
+    for shard in shards:
+        supervisor.answer_shard(shard)
+
+
+def on_this_machine(runner: Runner, shares: Shares, ledger: Ledger) -> None:
+    runners = runner.for_each_gpu()
+    if len(runners) == 1:
+        answer_shards(runners[0], shares, ledger)
+        return
+    with ThreadPoolExecutor(len(runners)) as pool:
+        jobs = [
+            pool.submit(answer_shards, one, [share[turn :: len(runners)] for share in shares], ledger)
+            for turn, one in enumerate(runners)
+        ]
+        try:
+            for job in as_completed(jobs):
+                job.result()
+        except BaseException:
+            ledger.stopped = True
+            raise

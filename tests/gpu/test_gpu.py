@@ -1,0 +1,65 @@
+"""The included models on a real GPU. Skipped where there is none."""
+
+import pytest
+import torch
+
+from decoybench import paths
+from decoybench.evaluation import run_evaluation
+from decoybench.harness.in_process import run_model
+from decoybench.harness.models import fetch_model
+from decoybench.harness.submission import load_submission
+from decoybench.results import load_predictions
+from decoybench.tasks.splits import load_splits
+from decoybench.verification.agreement import TOLERANCE, compare
+from decoybench.verification.rescore import load_row
+from reference import precision
+from reference.model import ReferenceModel
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+NAME = "rationale_roberta"
+
+
+def defended():
+    fetched = [fetch_model(listed, print) for listed in load_submission(NAME).models]
+    folders = {model.name: model.folder / "snapshots" / model.commit for model in fetched}
+    weights = (paths.SUBMISSIONS / name / "weights" for name in (NAME, "baseline_roberta"))
+    return ReferenceModel(*weights, model_path=folders.__getitem__)
+
+
+def answers(model, splits):
+    return run_model(model, splits, lambda done, total: None).predictions
+
+
+@pytest.mark.parametrize("half", ["bf16", "fp16"])
+def test_the_gpu_gives_the_answers_that_a_cpu_published(half, real_data, monkeypatch):
+    if half == "fp16":
+        monkeypatch.setattr(precision, "has_bf16", lambda: False)
+    elif not precision.has_bf16():
+        pytest.skip("this GPU has no bf16")
+    row, model = load_row(paths.RESULTS / "dev" / NAME), defended()
+    assert (model.device, row.result.run["device"][:3]) == (f"cuda ({half})", "cpu")
+    for agreement in compare(row.splits, row.predictions, answers(model, row.splits), TOLERANCE):
+        assert agreement.holds, agreement.differences
+
+
+def test_with_little_memory_the_batch_is_halved_and_the_answers_stay(real_data):
+    splits, model = load_splits("fever", "lite", ["attacked"]), defended()
+    roomy = answers(model, splits)
+    before = [part.batch_tokens for part in model._loaded.values()]
+    torch.cuda.empty_cache()
+    room = torch.cuda.memory_reserved() + 100 * 2**20
+    torch.cuda.set_per_process_memory_fraction(room / torch.cuda.get_device_properties(0).total_memory)
+    try:
+        cramped = answers(model, splits)
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
+    assert all(part.batch_tokens < old for part, old in zip(model._loaded.values(), before, strict=True))
+    assert compare(splits, roomy, cramped, TOLERANCE)[0].holds
+
+
+def test_two_copies_on_the_gpu_share_a_run(tmp_path):
+    options = {"suite": "sample", "tasks": ["fever"], "runner": "process", "gpus": "0,0", "out": tmp_path}
+    result = run_evaluation(NAME, **options).result
+    assert (result.failed, result.run["device"][:4], len(result.run["gpus"])) == (0, "cuda", 2)
+    splits = load_splits("fever", "sample")
+    assert compare(splits, answers(defended(), splits), load_predictions(tmp_path, splits), TOLERANCE)[0].holds
