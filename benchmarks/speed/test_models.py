@@ -14,7 +14,10 @@ from reference.span_reader import SpanReader
 
 ON_GPU = torch.cuda.is_available()
 SPLITS = {"multirc": "attacked", "fever": "attacked", "squad": "append-2"}
-ROWS = {"baseline_roberta": ["baseline_roberta"], "rationale_roberta": ["rationale_roberta", "baseline_roberta"]}
+ROWS = {
+    "baseline_roberta": ["baseline_roberta"],
+    "rationale_roberta": ["rationale_roberta", "baseline_roberta"],
+}
 ROBERTA_LARGE = {"num_hidden_layers": 24, "hidden_size": 1024, "num_attention_heads": 16}
 
 

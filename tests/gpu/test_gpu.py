@@ -62,4 +62,6 @@ def test_two_copies_on_the_gpu_share_a_run(tmp_path):
     result = run_evaluation(NAME, **options).result
     assert (result.failed, result.run["device"][:4], len(result.run["gpus"])) == (0, "cuda", 2)
     splits = load_splits("fever", "sample")
-    assert compare(splits, answers(defended(), splits), load_predictions(tmp_path, splits), TOLERANCE)[0].holds
+    assert compare(splits, answers(defended(), splits), load_predictions(tmp_path, splits), TOLERANCE)[
+        0
+    ].holds

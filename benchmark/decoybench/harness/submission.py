@@ -26,6 +26,7 @@ INCLUDED = (
     ),
     *(f"squad_train_{k}" for k in (*range(6), "random")),
     *SHORTCUTS,
+    "wary_roberta",
 )
 """The project's own submissions. Listed here, since whatever a folder said of itself could be a lie."""
 
