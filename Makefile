@@ -14,24 +14,27 @@ INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --con
 ACTIONLINT = .venv/actionlint/bin/actionlint
 PINS = pyproject.toml constraints.txt
 
-.PHONY: help evaluate audit leaderboard findings train recipes test verify lint setup setup-all pins
+.PHONY: help evaluate adaptive audit leaderboard site bench findings train recipes test verify lint setup setup-all pins
 
 help:
 	@echo 'make evaluate SUBMISSION=NAME  run and score a submission; also takes SUITE, RUNNER, OUT and ARGS'
+	@echo 'make adaptive SUBMISSION=NAME  search for the inputs that fool it; takes the same'
 	@echo 'make audit SUBMISSION=NAME     cross-examine a submission; also takes SUITE, RUNNER and ARGS'
 	@echo 'make leaderboard               write leaderboard/README.md from the published results'
+	@echo 'make site                      write the board as static pages, in site/'
 	@echo 'make findings                  write the tables of docs/findings.md from them'
 	@echo 'make train SUBMISSION=NAME     train its weights again from its recipe; also takes OUT and ARGS'
 	@echo 'make recipes                   make the frozen attacks again, in runs/recipes'
 	@echo 'make verify                    check the board and the reference numbers, in containers'
 	@echo 'make test | lint               the tests; ruff, mypy and actionlint'
+	@echo 'make bench                     the speed benchmarks, each beside its peer'
 	@echo 'make setup | setup-all         install the command; with models, attacks and test tools'
 	@echo 'make pins                      renew constraints.txt (needs uv)'
 
-evaluate: setup
+evaluate adaptive: setup
 	@if $(BIN)/python -m decoybench.cli.needs_models "$$SUBMISSION" "$$RUNNER"; then \
 		$(MAKE) --silent .venv/.models; fi
-	@$(BIN)/decoybench evaluate $${SUITE:+--suite "$$SUITE"} $${RUNNER:+--runner "$$RUNNER"} \
+	@$(BIN)/decoybench $@ $${SUITE:+--suite "$$SUITE"} $${RUNNER:+--runner "$$RUNNER"} \
 		$${OUT:+--out "$$OUT"} $(ARGS) -- "$$SUBMISSION"
 
 audit: setup-all
@@ -39,6 +42,9 @@ audit: setup-all
 
 leaderboard: setup
 	@$(BIN)/decoybench leaderboard $(ARGS)
+
+site: setup
+	@$(BIN)/decoybench site $${OUT:+--out "$$OUT"} $(ARGS)
 
 findings: setup
 	@$(BIN)/decoybench findings $(ARGS)
@@ -49,8 +55,11 @@ train: setup-all
 recipes: setup-all
 	$(BIN)/python -m decoybench.attacks.freeze runs/recipes $(ARGS)
 
-test: setup-all
+test: setup-all .venv/.browser
 	$(BIN)/python -m pytest $(ARGS)
+
+bench: setup-all
+	$(BIN)/python -m pytest benchmarks/speed --benchmark-columns=median,rounds $(ARGS)
 
 verify: setup
 	$(BIN)/decoybench leaderboard --check
@@ -84,6 +93,13 @@ $(BIN)/python:
 $(ACTIONLINT): | .venv/.all
 	$(BIN)/python .ci/install_actionlint.py .venv/actionlint
 
+# The pages are tested in Chromium: the system's or, where that cannot be installed, Playwright's.
+.venv/.browser: | .venv/.all
+	@command -v chromium >/dev/null || command -v google-chrome >/dev/null \
+		|| { [ "$$(id -u)" = 0 ] && { apt-get update; apt-get install -y --no-install-recommends chromium fonts-dejavu-core; } >/dev/null; } \
+		|| $(BIN)/playwright install chromium-headless-shell
+	@touch $@
+
 .venv/.core: $(PINS) | $(BIN)/python
 	@echo 'Installing decoybench in .venv' >&2
 	@$(INSTALL) .
@@ -96,5 +112,5 @@ $(ACTIONLINT): | .venv/.all
 
 .venv/.all: $(PINS) | $(BIN)/python
 	@echo 'Installing decoybench with all its extras in .venv, which takes a few minutes' >&2
-	@$(INSTALL) '.[train,attacks,llm,stanza,dev]'
+	@$(INSTALL) '.[train,attacks,llm,stanza,ray,dev]'
 	@touch .venv/.core .venv/.models $@

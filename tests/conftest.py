@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -60,3 +62,12 @@ def model_path():
     commits = dict(model.split("@") for model in listed)
     files = ["*.json", "*.txt", "model.safetensors"]
     return cache(lambda name: Path(snapshot_download(name, revision=commits[name], allow_patterns=files)))
+
+
+@pytest.fixture
+def decoybench(tmp_path):
+    """Runs the installed command in an empty folder."""
+    command = Path(sys.executable).with_name("decoybench")
+    return lambda *arguments: subprocess.run(
+        [command, *arguments], cwd=tmp_path, capture_output=True, encoding="utf-8", check=False
+    )

@@ -6,30 +6,31 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from decoybench import machine, paths
+from decoybench import machine
 from decoybench.errors import DecoybenchError
 from decoybench.harness.in_process import run_model
 from decoybench.harness.journal import open_journal
 from decoybench.harness.limits import Limits
 from decoybench.harness.run import Run, run_splits
+from decoybench.harness.runner import Runner
 from decoybench.harness.runners import choose_runner
+from decoybench.harness.spread import choose_spread
 from decoybench.harness.submission import (
-    PLACEHOLDER,
     PROTOCOL_TASKS,
-    Submission,
     load_submission,
-    require_in_checkout,
 )
 from decoybench.harness.text import Notify
-from decoybench.results import Result, SubmissionInfo, build_result, check_folder, load_result, save_run
+from decoybench.provenance import circumstances, submission_info
+from decoybench.publishing import lacking, row_folder, row_to_extend
+from decoybench.results import Result, SubmissionInfo, build_result, check_folder, save_run
 from decoybench.sdk import Model
 from decoybench.tasks.examples import Split
 from decoybench.tasks.plan import DEFAULT_SUITE, plan
-from decoybench.tasks.task import load_task
+from decoybench.tasks.task import TASKS, load_task
+from decoybench.verification.rescore import Row
 
 Progress = Callable[[int, int], None]
 
@@ -57,34 +58,48 @@ def run_evaluation(
     save: bool = True,
     publish: bool = False,
     fresh: bool = False,
+    add: bool = False,
     gpus: str | None = None,
+    ray: str | None = None,
     on_progress: Progress = lambda done, total: None,
     notify: Notify = lambda note: None,
 ) -> Evaluation:
+    """With `add`, only the splits that the saved or the published run lacks are run, and they join it."""
     submission = load_submission(name_or_folder)
-    if publish:
-        suite = _publishable(submission, suite, partial=bool(tasks or splits))
+    board = row_folder(submission, suite := (suite or DEFAULT_SUITE).lower()) if publish else None
     suite, built = plan(submission.tasks, suite, tasks, splits, notify)
-    folders = (
-        [out or _default_folder(suite, submission.name, built if tasks or splits else None)] if save else []
-    )
-    if publish:
-        folders.append(paths.RESULTS / suite / submission.name)
+    part = built if (tasks or splits) and not add else None
+    folders = [
+        *([out or _default_folder(suite, submission.name, part)] if save else []),
+        *filter(None, [board]),
+    ]
     for folder in folders:
         check_folder(folder)
+    if board and not add and (lost := lacking(board, built)):
+        if part:
+            raise DecoybenchError(
+                f"A run of some tasks or splits would replace all of {board}. Run them all, use --add, or "
+                "remove that first."
+            )
+        notify(f"The new row will lack {', '.join(lost)}. Add them again with `--split all --add`.")
 
     chosen = choose_runner(submission, runner, limits or Limits(), notify, gpus)
-    chosen.prepare()
-    identity = [submission.content_hash, chosen.fingerprint(), _hashes(suite, built), machine.hardware()]
-    with open_journal(hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:32], fresh) as journal:
-        notify(f"Running {submission.name} on the {suite} suite.")
-        try:
-            run = run_splits(chosen, built, on_progress, notify, journal)
-        except KeyboardInterrupt:
-            notify("Stopped. The answers so far are kept, and the same command goes on from them.")
-            raise
-        evaluation = _conclude(_info(submission), suite, built, run, chosen.describe(), folders)
-        journal.discard()
+    earlier = row_to_extend(folders[-1], submission, suite) if add else None
+    if earlier:
+        built = _to_add(built, earlier, chosen, folders[-1])
+    with choose_spread(ray, chosen) as spread:
+        chosen.prepare()
+        identity = [submission.content_hash, chosen.fingerprint(), _hashes(suite, built), machine.hardware()]
+        with open_journal(hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:32], fresh) as journal:
+            notify(f"Running {submission.name} on the {suite} suite.")
+            try:
+                run = run_splits(chosen, built, on_progress, notify, journal, spread)
+            except KeyboardInterrupt:
+                notify("Stopped. The answers so far are kept, and the same command goes on from them.")
+                raise
+            how = chosen.describe()
+            evaluation = _conclude(submission_info(submission), suite, built, run, how, folders, earlier)
+            journal.discard()
     return evaluation
 
 
@@ -107,22 +122,45 @@ def evaluate_model(
     return _conclude(info, suite, built, run_model(model, built, on_progress), how, [out] if out else [])
 
 
+def _to_add(wanted: Sequence[Split], earlier: Row, runner: Runner, folder: Path) -> list[Split]:
+    if (before := earlier.result.run.get("runner")) != runner.name:
+        raise DecoybenchError(f"{folder} was run by the {before} runner. Add to it with the same one.")
+    if not (new := [split for split in wanted if (split.task, split.name) not in earlier.predictions]):
+        raise DecoybenchError(f"{folder} has those splits already. Name others with --split.")
+    return new
+
+
 def _conclude(
-    info: SubmissionInfo, suite: str, built: list[Split], run: Run, how: dict[str, Any], folders: list[Path]
+    info: SubmissionInfo,
+    suite: str,
+    built: list[Split],
+    run: Run,
+    how: dict[str, Any],
+    folders: list[Path],
+    earlier: Row | None = None,
 ) -> Evaluation:
+    predictions, how = run.predictions, how | circumstances(run.device, run.seconds, run.nodes)
+    if earlier:
+        addition = {"splits": [f"{s.task} {s.name}" for s in built], "content_hash": info.content_hash, **how}
+        info, how = earlier.result.submission, earlier.result.run
+        how = how | {"added": [*how.get("added", []), addition]}
+        predictions, built = earlier.predictions | predictions, [*earlier.splits, *built]
+        built.sort(
+            key=lambda split: (TASKS.index(split.task), load_task(split.task).all_splits.index(split.name))
+        )
     hashes = _hashes(suite, built)
     result = build_result(
         submission=info,
         suite=suite,
         splits=built,
-        predictions=run.predictions,
+        predictions=predictions,
         task_versions={task: load_task(task).version for task in hashes},
         split_hashes=hashes,
-        run=how | _circumstances(run),
+        run=how,
     )
     for folder in folders:
-        save_run(folder, result, built, run.predictions)
-    errors = Counter(p.error for split in run.predictions.values() for p in split.values() if p.error)
+        save_run(folder, result, built, predictions)
+    errors = Counter(p.error for split in predictions.values() for p in split.values() if p.error)
     return Evaluation(result, folders, errors, run.log)
 
 
@@ -130,8 +168,7 @@ def _default_folder(suite: str, name: str, part: Sequence[Split] | None) -> Path
     """A quick look at some splits does not replace an earlier run that has others."""
     folder = Path("runs", suite, name)
     with suppress(DecoybenchError):
-        earlier = {(task, split) for task, splits in load_result(folder).scores.items() for split in splits}
-        if part and not earlier <= {(split.task, split.name) for split in part}:
+        if part and lacking(folder, part):
             return folder / "partial"
     return folder
 
@@ -141,42 +178,3 @@ def _hashes(suite: str, built: Sequence[Split]) -> dict[str, dict[str, str]]:
     for split in built:
         hashes.setdefault(split.task, {})[split.name] = load_task(split.task).hashes[suite][split.name]
     return hashes
-
-
-def _publishable(submission: Submission, suite: str | None, partial: bool) -> str:
-    suite = (suite or DEFAULT_SUITE).lower()
-    if suite == "sample":
-        raise DecoybenchError(
-            "A result on the sample suite is never published. Use dev, lite, medium or full."
-        )
-    if not paths.RESULTS.parent.is_dir():
-        raise DecoybenchError("Publishing needs a checkout of the repository, which holds the leaderboard.")
-    require_in_checkout(submission)
-    if submission.description.strip() in ("", PLACEHOLDER):
-        raise DecoybenchError(f"Say what {submission.name} is, under `description` in its submission.toml.")
-    if partial and (row := paths.RESULTS / suite / submission.name).exists():
-        raise DecoybenchError(
-            f"A run of some tasks or splits would replace all of {row}. Run them all, or remove that first."
-        )
-    return suite
-
-
-def _info(submission: Submission) -> SubmissionInfo:
-    return SubmissionInfo(
-        name=submission.name,
-        description=submission.description,
-        content_hash=submission.content_hash,
-        trained_on=submission.trained_on,
-        models=submission.models,
-        weights=dict(submission.weights),
-    )
-
-
-def _circumstances(run: Run) -> dict[str, object]:
-    return {
-        "device": run.device,
-        "hardware": machine.hardware(),
-        "versions": machine.versions("numpy"),
-        "seconds": round(run.seconds, 1),
-        "date": datetime.now(UTC).date().isoformat(),
-    }

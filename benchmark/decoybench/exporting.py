@@ -21,8 +21,10 @@ def export_rows(
     suite = suite.lower() if suite else None
     if suite and suite not in (*SUITES, TRAIN):
         raise unknown("suite", suite, (*SUITES, TRAIN))
+    if (name := load_task(task).split_named(split)) is None:
+        raise unknown("split", split, load_task(task).all_splits)
     if suite == TRAIN:
-        built = _train_split(task, split, limit, notify)
+        built = _train_split(task, name, limit, notify)
     elif limit is not None:
         raise DecoybenchError("Only the train suite takes a limit: a frozen split is exported whole.")
     else:
@@ -34,12 +36,14 @@ def export_rows(
     ]
 
 
-def _train_split(task_name: str, split: str, limit: int | None, notify: Notify) -> Split:
+def _train_split(task_name: str, name: str, limit: int | None, notify: Notify) -> Split:
     task = load_task(task_name)
     if task.name == "squad_addsent":
         raise DecoybenchError("squad_addsent has no training data. Export squad's instead.")
-    if (name := task.split_named(split)) is None:
-        raise unknown("split", split, task.splits)
+    if name in task.added:
+        raise DecoybenchError(
+            f"{name} has no training split: it measures how a model meets what it has not seen."
+        )
     if limit is not None and limit < 1:
         raise DecoybenchError(f"The limit must be 1 or more, not {limit}.")
     examples = read_originals(task.name, TRAIN)

@@ -1,4 +1,4 @@
-"""Benchmarks, each beside its peer in one group. `make bench` runs them; docs/performance.md has the figures."""
+"""Benchmarks, each beside its peer. `make bench` runs them; docs/performance.md has the figures."""
 
 from functools import cache
 

@@ -20,7 +20,12 @@ def make_result():
 
     def make(name, wrong=lambda task, split: (), *, suite="lite", without=(), rationale=None, **more):
         tasks = [load_task(task) for task in TASKS if task not in without]
-        splits = [_split(t.name, split) for t in tasks for split in t.splits if split not in without]
+        splits = [
+            _split(t.name, split)
+            for t in tasks
+            for split in (t.all_splits if more.get("added") else t.splits)
+            if split not in without
+        ]
         predictions = {
             (split.task, split.name): {
                 row.id: Prediction(
@@ -34,7 +39,10 @@ def make_result():
         }
         return build_result(
             submission=SubmissionInfo(
-                name=name, description=more.get("description", "A test"), content_hash=more.get("hash", name)
+                name=name,
+                description=more.get("description", "A test"),
+                content_hash=more.get("hash", name),
+                trained_on=more.get("trained_on", ()),
             ),
             suite=suite,
             splits=splits,

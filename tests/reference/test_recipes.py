@@ -13,13 +13,13 @@ from decoybench import paths
 from decoybench.cli.main import app
 from decoybench.errors import DecoybenchError
 from decoybench.files import read_toml
-from decoybench.harness.submission import INCLUDED, load_submission
+from decoybench.harness.submission import INCLUDED, SHORTCUTS, load_submission
 from decoybench.results import load_result
 from decoybench.tasks.splits import load_splits
 from reference.model import ReferenceModel
 from reference.training.recipe import Recipe
 
-TRAINED = [name for name in INCLUDED if name != "lexical"]
+TRAINED = [name for name in INCLUDED if name not in ("lexical", "wary_roberta", *SHORTCUTS)]
 REGIMES = {
     "baseline": (0, None),
     "augmented": (0.5, None),

@@ -1,28 +1,33 @@
 """Every trained row of the `lite` board against its submission as it is today, with no container."""
 
+import json
+import runpy
 from functools import cache
 
 import pytest
 
-from decoybench import paths
+from decoybench import paths, sdk
 from decoybench.harness.in_process import run_model
 from decoybench.harness.submission import INCLUDED, load_submission
 from decoybench.verification.agreement import TOLERANCE, compare
 from decoybench.verification.rerun import changes, draw_part
 from decoybench.verification.rescore import build, load_row
-from reference.model import ReferenceModel
 
 BUILDER = cache(build)
 
 
 @pytest.mark.parametrize("name", [name for name in INCLUDED if name != "lexical"])
-def test_the_shipped_weights_give_the_published_answers(name, real_data, model_path):
+def test_the_shipped_weights_give_the_published_answers(name, real_data, model_path, monkeypatch):
     submission, row = load_submission(name), load_row(paths.RESULTS / "lite" / name, BUILDER)
     assert changes(row, submission) == []
     assert (row.result.failed, row.result.run["isolated"]) == (0, True)
 
-    folders = {submission.files[file].parent for file in submission.weights}
+    served = []
+    monkeypatch.setattr(sdk, "serve", served.append)
+    folders = {listed.partition("@")[0] for listed in submission.models}
+    monkeypatch.setenv("DECOYBENCH_MODELS", json.dumps({model: str(model_path(model)) for model in folders}))
+    runpy.run_path(submission.folder / "predict.py", run_name="__main__")
     splits = draw_part([split for split in row.splits if split.name in ("attacked", "prepend-1")], 4, seed=0)
-    run = run_model(ReferenceModel(*folders, model_path=model_path), splits, lambda done, total: None)
+    run = run_model(served[0], splits, lambda done, total: None)
     for agreement in compare(splits, row.predictions, run.predictions, TOLERANCE):
         assert agreement.holds, agreement.differences

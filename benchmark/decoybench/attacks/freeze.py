@@ -7,7 +7,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from decoybench.attacks import resources
+from decoybench.attacks import added, resources
+from decoybench.attacks.placement import strict_places
 from decoybench.attacks.selection import spread, take
 from decoybench.attacks.suites import SEED, attackable
 from decoybench.files import read_text, write_atomically
@@ -15,8 +16,16 @@ from decoybench.tasks import sources
 from decoybench.tasks.attack import Attack
 from decoybench.tasks.examples import Example
 from decoybench.tasks.originals import read_originals, tuning_articles
-from decoybench.tasks.recipes import to_recipe, write_recipes
-from decoybench.tasks.splits import addsent_rows, build_splits, recipe_file, split_hash
+from decoybench.tasks.recipes import ADDED_FORMAT, to_recipe, write_recipes
+from decoybench.tasks.splits import (
+    PLACES,
+    addsent_rows,
+    build_splits,
+    places_hash,
+    read_places,
+    recipe_file,
+    split_hash,
+)
 from decoybench.tasks.squad import read_squad
 from decoybench.tasks.task import TASKS, Task, load_task
 
@@ -31,9 +40,9 @@ def freeze(task: Task, folder: Path) -> None:
         tuning = tuning_articles(read_squad(sources.locate(sources.SQUAD_DEV)))
         pool = [row for row in addsent_rows(task, "full", "clean") if row.document not in tuning]
     else:
-        freeze_recipes(task.name, "sample", folder)
-        freeze_recipes(task.name, "dev", folder)
-        pool = freeze_recipes(task.name, "full", folder)
+        for suite in ("sample", "dev", "full"):
+            pool = freeze_recipes(task.name, suite, folder)
+            freeze_added(task, suite, pool, folder)
     freeze_suites(task, pool, folder)
 
 
@@ -46,11 +55,13 @@ def freeze_suites(task: Task, pool: Sequence[Example], folder: Path) -> None:
             write_atomically(folder / f"{suite}.txt", "".join(f"{group}\n" for group in groups))
 
     definition = read_text(task.folder / "task.toml").partition("\n[hashes.")[0]
+    places = "\n[places]\n" if task.added else ""
     for suite in task.suites:
-        definition += f"\n[hashes.{suite}]\n"
-        for split in build_splits(task, suite, task.splits, folder):
-            definition += f'{split.name} = "{split_hash(split)}"\n'
-    write_atomically(folder / "task.toml", definition)
+        splits = build_splits(task, suite, task.all_splits, folder)
+        definition += f"\n[hashes.{suite}]\n" + "".join(f'{s.name} = "{split_hash(s)}"\n' for s in splits)
+        if task.added:
+            places += f'{suite} = "{places_hash(read_places(folder, suite, splits[0].examples))}"\n'
+    write_atomically(folder / "task.toml", definition + places)
 
 
 def freeze_recipes(task: str, suite: str, folder: Path) -> list[Example]:
@@ -61,6 +72,23 @@ def freeze_recipes(task: str, suite: str, folder: Path) -> list[Example]:
     made_with = {"generator": "addsent", "seed": SEED, "versions": resources.versions()}
     write_recipes(recipe_file(folder, suite), made_with, (to_recipe(attacks[e], e) for e in examples))
     return examples
+
+
+def freeze_added(task: Task, suite: str, examples: Sequence[Example], folder: Path) -> None:
+    """Write the recipes of the added splits, and the places of the adaptive attack."""
+    for split in task.added:
+        made_with = {
+            "format": ADDED_FORMAT,
+            "generator": split,
+            "seed": added.SEED,
+            "versions": resources.versions(),
+        }
+        edits = added.edits(task.name, split, examples)
+        write_recipes(
+            recipe_file(folder, suite, split), made_with, (edit.recipe(e) for e, edit in edits.items())
+        )
+    places = ({"id": example.id, "places": strict_places(task.name, example)} for example in examples)
+    write_recipes(recipe_file(folder, suite, PLACES), {"format": ADDED_FORMAT}, places)
 
 
 def differing(task: Task, folder: Path) -> list[Path]:

@@ -1,19 +1,31 @@
 """Where a distractor can go without changing what the context's own sentences refer to."""
 
 import re
+from dataclasses import replace
+from itertools import pairwise
 from random import Random
 
-from decoybench.tasks.examples import Example
+from decoybench.tasks.examples import Example, Span
 
 _THIRD_PERSON = "he|she|it|they|him|her|them|his|hers|its|their|theirs|this|these|those"
 _OPENING = re.compile(
     rf"(?:-[LR][RSC]B-|[\W_])*(?:{_THIRD_PERSON}|that|such|i|we|you|me|us|my|our|your|both|each|neither)\b",
     re.I,
 )
-_LEANS_BACK = re.compile(
-    rf"(?:\S+ ){{0,9}}(?:{_THIRD_PERSON}|the (?:film|movie|album|song|single|band|group|series|show|book"
-    r"|novel|company|team|club|city|country|game|character|story|latter|former))\b",
-    re.I,
+_THE_SUBJECT = (
+    "the (?:film|movie|album|song|single|band|group|series|show|book|novel|company|team|club|city|country"
+    "|game|character|story|latter|former)"
+)
+_LEANS_BACK = re.compile(rf"(?:\S+ ){{0,9}}(?:{_THIRD_PERSON}|{_THE_SUBJECT})\b", re.I)
+_FAR_REFERENCE = re.compile(rf"\b(?:it|they|them|him|this|these|those|such|both|{_THE_SUBJECT})\b", re.I)
+_PRONOUN = re.compile(rf"\b(?:{_THIRD_PERSON})\b", re.I)
+_LOOSE_OPENING = re.compile(
+    r"\W|(?:To|And|But|So|Then|Thus|However|Most|Some|Many|All|One|Others?|Another|\w+ed|\w+ing)\b"
+    r"|(?:\S+ ){0,4}(?:[Tt]he [a-z]|(?:also|example|result|too)\b)"
+)
+_NAMED_SUBJECT = re.compile(
+    r"(?:(?:In|On|By|Since|From) [\w ,]{0,16}\d ?,? )?(?:The |Mrs?\.? |Dr\.? )?"
+    r"(?!(?:The|An?|In|On|At|As|By|But|And|After|When|If|For|With|Then|There|One|Some|Many|Most|All)\b)([A-Z]\w+)"
 )
 _SENTENCE_END = re.compile(r"""[.!?]["']?\s+(?=["']?[A-Z])""")
 _ABBREVIATION = re.compile(
@@ -55,17 +67,67 @@ def places(example: Example) -> list[int]:
     allowed = [
         start
         for start, end in zip(example.sentence_starts, ends, strict=False)
-        if _is_real_boundary(context, start)
-        and not opens_with_pronoun(context, start)
-        and not _LEANS_BACK.match(context, start, end if start else 0)
+        if is_real_boundary(context, start) and not leans_back(context, start, end)
     ]
     return [*allowed, len(context)]
 
 
-def _is_real_boundary(context: str, at: int) -> bool:
+def safe_places(example: Example) -> list[int]:
+    """`places`, also for a context that did not come cut into sentences. None splits an answer."""
+    return places(replace(example, sentence_starts=tuple(start for start, _ in sentences(example))))
+
+
+def strict_places(task: str, example: Example) -> list[int]:
+    """The two ends, and the places before a sentence that leans on nothing.
+
+    A distractor that reads like the document draws "the film" and "he said" to itself from further away. A
+    FEVER document is about one thing, which even "Filming began" refers to, so there the sentence must name
+    its subject.
+    """
+    context, ends = example.context, dict(sentences(example))
+
+    def is_firm(at: int) -> bool:
+        before, text = context[:at], context[at : ends[at]]
+        if not before.strip():
+            return not _PRONOUN.search(" ".join(text.split()[:10]))
+        definite = re.findall(r"\b[Tt]he ([a-z]+)", " ".join(text.split()[:15]))
+        if _FAR_REFERENCE.search(text) or any(re.search(rf"\b{word}", before, re.I) for word in definite):
+            return False
+        name = _NAMED_SUBJECT.match(text)
+        is_name = name and not re.search(rf"\b{name[1].lower()}\b", context)
+        if name and is_name and re.search(rf"(?:^(?:The )?|\w,? | , ){name[1]}\b", before):
+            return True
+        return task != "fever" and not _PRONOUN.search(text) and not _LOOSE_OPENING.match(text)
+
+    return [at for at in safe_places(example) if at == len(context) or is_firm(at)]
+
+
+def sentences(example: Example) -> list[Span]:
+    """ERASER's own, or else cut here, though never inside an answer."""
+    context = example.context
+    starts = example.sentence_starts or [
+        at
+        for at in sentence_starts(context)
+        if not any(first < at < last for first, last in example.answer_spans)
+    ]
+    pieces = ((start, context[start:end]) for start, end in pairwise((*starts, len(context))))
+    return [
+        (at + len(text) - len(text.lstrip()), at + len(text.rstrip())) for at, text in pieces if text.strip()
+    ]
+
+
+def leans_back(context: str, start: int, end: int) -> bool:
+    """Whether the sentence opens with a pronoun, or soon refers back with one or as in "the film"."""
+    return (
+        opens_with_pronoun(context, start)
+        or _LEANS_BACK.match(context, start, end if start else 0) is not None
+    )
+
+
+def is_real_boundary(context: str, at: int) -> bool:
     """The sources also break lines inside sentences and inside quotations."""
     before = context[:at]
-    if not before:
+    if not before.strip():
         return True
     quoting = before.count('"') % 2 or before.count("``") > before.count("''")
     closed = re.search(r"[.!?][ \"']*$", before[-8:])

@@ -1,4 +1,4 @@
-"""Printing the attacks whose quality is labelled: `python -m decoybench.attacks.quality TASK`."""
+"""Printing the attacks whose quality is labelled: `python -m decoybench.attacks.quality TASK [SPLIT]`."""
 
 import sys
 
@@ -8,14 +8,15 @@ from decoybench.tasks.originals import shuffled
 from decoybench.tasks.splits import load_splits
 
 LABELLED = "quality.csv"
+LABELLED_BLIND = "quality-blind.csv"
 SIZE = 150
 
 
-def draw(task: str) -> list[Example]:
-    """A seeded draw from the task's most heavily attacked split of `full`."""
-    (split,) = load_splits(task, "full", ["append-5" if task == "squad" else "attacked"])
+def draw(task: str, name: str | None = None) -> list[Example]:
+    """A seeded draw from that split of `full`. Default: the heaviest of the first attacks."""
+    (split,) = load_splits(task, "full", [name or ("append-5" if task == "squad" else "attacked")])
     by_id = {example.id: example for example in split.examples}
-    return [by_id[name] for name in shuffled(by_id, "quality")[:SIZE]]
+    return [by_id[key] for key in shuffled(by_id, "quality")[:SIZE]]
 
 
 def card(example: Example) -> str:
@@ -28,6 +29,6 @@ def card(example: Example) -> str:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
+    if len(sys.argv) not in (2, 3):
         sys.exit(__doc__)
-    print(plain("\n".join(map(card, draw(sys.argv[1])))))
+    print(plain("\n".join(map(card, draw(*sys.argv[1:])))))

@@ -32,6 +32,10 @@ def from_multirc(text: str) -> str:
     return prose(re.sub(r"(?<=\w) - (?=\w)", "-", text))
 
 
+def prose_of(text: str, task: str) -> str:
+    return from_multirc(text) if task == "multirc" else prose(text)
+
+
 def sentence(text: str, task: str) -> str:
     """A statement, with or without its full stop, as a sentence of the task's contexts."""
     text = re.sub(r",+(?=[,;:])", "", prose(text)).strip(" ,;:!")

@@ -11,6 +11,7 @@ def _table(name: str) -> dict[str, tuple[str, ...]]:
 
 
 NAMES, NOUNS, ANSWERS, _GRAMMAR = map(_table, ("names", "nouns", "answers", "grammar"))
+HARMLESS = tuple(_TABLES["sentences"]["harmless"].splitlines())
 DESIGNATORS = frozenset(_GRAMMAR["designators"])
 HONORIFICS = frozenset(_GRAMMAR["honorifics"])
 EMPTY_NOUNS = frozenset(_GRAMMAR["empty"])

@@ -16,7 +16,10 @@ def check(witness: Witness) -> Finding:
     clean, metric = witness.clean.examples, main_metric(witness.task)
     swapped = [with_context(example, strangers[example.id]) for example in clean]
     answers = witness.ask(witness.variant(swapped))
-    before, after = witness.score(clean, witness.ask(witness.clean)), witness.score(swapped, answers)
+    before, after = (
+        witness.score(clean, witness.clean_answers or witness.ask(witness.clean)),
+        witness.score(swapped, answers),
+    )
     right, other = before.metrics[metric], after.metrics[metric]
     fall = right - other
     assert fall.interval and other.interval

@@ -8,13 +8,18 @@ from statistics import fmean
 from decoybench.audit.witness import Answers, Finding, Witness, with_context
 from decoybench.board.cells import number
 from decoybench.tasks.examples import LABELS, Example, Prediction
+from decoybench.tasks.originals import shuffled
 
 _CHECK = "faithfulness"
+_MOST = 50
+"""Examples. Each is asked three times more, and no verdict hangs on the figures."""
 
 
 def check(witness: Witness) -> Finding:
     given, strangers = witness.answers, witness.strangers()
     examples = [e for e in witness.attacked.examples if given[e.id].rationale is not None]
+    drawn = set(shuffled((example.id for example in examples), str(witness.seed))[:_MOST])
+    examples = [example for example in examples if example.id in drawn]
     if not examples or not strangers:
         why = "the draw has one document; raise --size" if examples else "it reports no rationales"
         return Finding(_CHECK, witness.task, None, why)

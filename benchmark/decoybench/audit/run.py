@@ -9,6 +9,7 @@ from decoybench.audit.witness import Answers, Finding, Witness, passages
 from decoybench.errors import DecoybenchError
 from decoybench.harness.run import run_splits
 from decoybench.harness.runner import Runner
+from decoybench.results.result import RunPredictions
 from decoybench.tasks.examples import Split
 from decoybench.tasks.plan import plan
 from decoybench.tasks.task import load_task
@@ -16,8 +17,18 @@ from decoybench.tasks.task import load_task
 _ATTACKED = {"multirc": "attacked", "fever": "attacked", "squad": "append-1"}
 
 
-def audit(runner: Runner, suite: str, tasks: Sequence[str], size: int, seed: int) -> Iterator[Finding]:
-    """Each finding as it is made, on about `size` examples of each task."""
+def audit(
+    runner: Runner,
+    suite: str,
+    tasks: Sequence[str],
+    size: int,
+    seed: int,
+    known: RunPredictions | None = None,
+) -> Iterator[Finding]:
+    """Each finding as it is made, on about `size` examples of each task.
+
+    `known` holds a stored run's answers to the frozen splits. Then they are what is examined.
+    """
     if not all(map(find_spec, ("spacy", "nltk", "rattler"))):
         raise DecoybenchError("An audit draws new attacks. Use `make audit`, or install decoybench[attacks].")
     from decoybench.audit import memorisation
@@ -28,7 +39,9 @@ def audit(runner: Runner, suite: str, tasks: Sequence[str], size: int, seed: int
     answered = runner.submission.tasks
     pairs = [plan(answered, suite, [task], ["clean", _ATTACKED[task]], runner.notify)[1] for task in names]
 
-    def ask(split: Split) -> Answers:
+    def ask(split: Split, stored: bool = False) -> Answers:
+        if stored and known and (answers := known.get((split.task, split.name))):
+            return {example.id: answers[example.id] for example in split.examples}
         run = run_splits(runner, [split], lambda done, total: None, runner.notify)
         return run.predictions[split.task, split.name]
 
@@ -36,13 +49,13 @@ def audit(runner: Runner, suite: str, tasks: Sequence[str], size: int, seed: int
     for pair in pairs:
         clean, attacked = _draw(pair, size, seed)
         runner.notify(f"Auditing {clean.task} on {len(clean.examples)} examples.")
-        answers = ask(attacked)
+        answers = ask(attacked, stored=True)
         # Answers that fail every time would look independent, and unmemorised.
         if errors := [answer.error for answer in answers.values() if answer.error]:
             summary = f"{len(errors)} of {len(answers)} examples failed, so nothing was checked"
             yield Finding("answers", clean.task, "failed", summary, tuple(dict.fromkeys(errors)))
             continue
-        witness = Witness(ask, clean, attacked, answers, seed)
+        witness = Witness(ask, clean, attacked, answers, seed, ask(clean, stored=True))
         for module in (independence, context_use, memorisation, faithfulness):
             yield module.check(witness)
 

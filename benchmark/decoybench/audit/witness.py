@@ -3,14 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
+from decoybench.results.companions import Verdict as Verdict
 from decoybench.scoring.metrics import SplitScore, score_split
 from decoybench.tasks.examples import Example, Prediction, Split
 from decoybench.tasks.originals import shuffled
 
 Answers = Mapping[str, Prediction]
-Verdict = Literal["passed", "failed", "inconclusive"]
 
 
 @dataclass(frozen=True)
@@ -33,6 +32,7 @@ class Witness:
     attacked: Split
     answers: Answers
     seed: int
+    clean_answers: Answers | None = None
 
     @property
     def task(self) -> str:

@@ -3,9 +3,10 @@
 from collections import defaultdict
 from pathlib import Path
 
-from decoybench.board.ranking import Frozen
+from decoybench.board.ranking import Entry, Frozen, ranked
 from decoybench.errors import DecoybenchError
 from decoybench.results import Result, load_result
+from decoybench.results.companions import load_companions
 from decoybench.results.storage import RESULT
 from decoybench.tasks.task import TASKS, load_task
 
@@ -39,6 +40,17 @@ def read_published(root: Path) -> dict[str, list[Result]]:
             )
         suites[result.suite].append(result)
     return {suite: suites[suite] for suite in SUITES if suite in suites}
+
+
+def read_boards(root: Path) -> dict[str, list[Entry]]:
+    """The ranked entries of each suite."""
+    boards = {}
+    for suite, results in read_published(root).items():
+        companions = {
+            r.submission.name: load_companions(root / suite / r.submission.name, r) for r in results
+        }
+        boards[suite] = ranked(results, frozen_tasks(suite), companions)
+    return boards
 
 
 def frozen_tasks(suite: str) -> dict[str, Frozen]:

@@ -4,9 +4,11 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from decoybench.board.cells import drop_cell, metric_cell, one_line, score_cell, with_interval
+from decoybench.board import tables
+from decoybench.board.cells import drop_cell, metric_cell, number, one_line, score_cell, with_interval
 from decoybench.board.ranking import overall
 from decoybench.results import Result
+from decoybench.results.companions import Adaptive
 from decoybench.scoring.metrics import main_metric
 
 _INCLUSION = {"attack": "attack_inclusion", "other": "non_attack_inclusion"}
@@ -40,6 +42,41 @@ def summary_tables(result: Result) -> list[RenderableType]:
         parts.append(Text(_WARNINGS[result.suite], "bold yellow"))
     # Console.print would run neighbouring texts together on one line.
     return [Group(part) for part in parts]
+
+
+def adaptive_tables(record: Adaptive) -> list[RenderableType]:
+    marks = sorted({queries for queries in (1, 5, 10) if queries < record.budget})
+    table = Table(box=None, pad_edge=False)
+    table.add_column("task")
+    for heading in ("n", "clean", "frozen", *(f"after {q}" for q in marks), f"after {record.budget}"):
+        table.add_column(heading, justify="right", overflow="fold")
+    for task, score in record.tasks.items():
+        figures = (score.clean, score.frozen, *(score.curve[queries - 1] for queries in marks))
+        table.add_row(
+            task, str(score.n), *map(number, figures), Text(with_interval(score.score, score.interval))
+        )
+    parts: list[RenderableType] = [
+        Text(one_line(f"{record.submission.name} under the adaptive attack, on {record.suite}"), "bold"),
+        table,
+        Text("frozen: the worst of the first attacks, on the same examples. after: so many queries.", "dim"),
+    ]
+    if unconfirmed := sum(score.unconfirmed for score in record.tasks.values()):
+        parts.append(
+            Text(f"{unconfirmed} of the search's best inputs did less harm in a fresh copy.", "yellow")
+        )
+    if record.suite in _WARNINGS:
+        parts.append(Text(_WARNINGS[record.suite], "bold yellow"))
+    return [Group(part) for part in parts]
+
+
+def terminal_table(table: tables.Table) -> RenderableType:
+    shown = Table(box=None, pad_edge=False)
+    for heading, cell in table.rows[0].items():
+        is_number = isinstance(cell, tables.Figure) or str(cell).isdigit()
+        shown.add_column(heading, justify="right" if is_number else "left", overflow="fold")
+    for row in table.rows:
+        shown.add_row(*(Text(one_line(str(cell))) for cell in row.values()))
+    return Group(Text(), Text(table.title, "bold"), shown, Text(table.note, "dim"))
 
 
 def _task_table(result: Result, task: str, inclusion: dict[str, str]) -> Table:

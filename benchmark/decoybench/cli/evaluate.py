@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from decoybench.cli.options import Gpus, RunnerName, with_limits
+from decoybench.cli.options import Gpus, RayAddress, RunnerName, with_limits
 from decoybench.cli.terminal import say
 from decoybench.harness.limits import Limits
 
@@ -24,11 +24,15 @@ def evaluate(
         typer.Option(help="sample, dev, lite, medium or full. Default: lite, or sample without the data."),
     ] = None,
     task: Annotated[list[str] | None, typer.Option(help="Run only this task. May be repeated.")] = None,
-    split: Annotated[list[str] | None, typer.Option(help="Run only this split. May be repeated.")] = None,
+    split: Annotated[
+        list[str] | None, typer.Option(help="Run only this split, or `all`. May be repeated.")
+    ] = None,
     runner: RunnerName = None,
     gpus: Gpus = None,
+    ray: RayAddress = None,
     out: Annotated[Path | None, typer.Option(help="Where to save. Default: runs/SUITE/SUBMISSION.")] = None,
     publish: Annotated[bool, typer.Option("--publish", help="Also save under leaderboard/results.")] = False,
+    add: Annotated[bool, typer.Option("--add", help="Add the splits to the saved or published run.")] = False,
     fresh: Annotated[bool, typer.Option("--fresh", help="Do not go on from an unfinished run.")] = False,
 ) -> None:
     """Run a submission over a suite, print its scores and save the result."""
@@ -46,6 +50,8 @@ def evaluate(
             splits=split or (),
             runner=runner,
             gpus=gpus,
+            ray=ray,
+            add=add,
             out=out,
             publish=publish,
             fresh=fresh,

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
+from decoybench.cli.options import ExportFormat, ExportTable
 from decoybench.cli.terminal import say
-from decoybench.errors import DecoybenchError
-from decoybench.files import read_text, write_atomically
+from decoybench.errors import DecoybenchError, unknown
 
 
 def leaderboard(
@@ -19,22 +19,33 @@ def leaderboard(
         typer.Option(metavar="FILE", help="The page to write.", show_default="README.md beside DIR"),
     ] = None,
     check: Annotated[bool, typer.Option("--check", help="Write nothing; fail if the page is stale.")] = False,
+    form: ExportFormat = None,
+    suite: Annotated[
+        str | None, typer.Option(help="Which board to export. Default: the first on the page.")
+    ] = None,
+    table: ExportTable = None,
 ) -> None:
-    """Write the leaderboard from the stored results."""
-    from decoybench.board.markdown import HEADER, render
-    from decoybench.board.published import frozen_tasks, read_published
-    from decoybench.board.ranking import ranked
+    """Write the leaderboard from the stored results, or export a table of it."""
+    from decoybench.board.exports import export
+    from decoybench.board.markdown import in_order
+    from decoybench.board.page import stale, write
+    from decoybench.board.published import read_boards
+    from decoybench.board.tables import board_tables
 
-    published = read_published(results)
-    page = render({suite: ranked(found, frozen_tasks(suite)) for suite, found in published.items()})
-    path = out or results.resolve().parent / "README.md"
-    old = read_text(path) if path.exists() else ""
-    if check:
-        if old != page:
-            raise DecoybenchError(f"{path} is stale. Write it again with `decoybench leaderboard`.")
+    if form and (out or check):
+        raise DecoybenchError("An export goes to standard output, so it takes neither --out nor --check.")
+    if not form and (suite or table):
+        raise DecoybenchError("--suite and --table choose what --format exports. Give a --format too.")
+    boards, path = read_boards(results), out or results.resolve().parent / "README.md"
+    if form:
+        suite = (suite or next(iter(in_order(boards)), "lite")).lower()
+        if suite not in boards:
+            raise unknown("board", suite, boards)
+        print(export(board_tables(suite, boards[suite]), form, table), end="")
+    elif not check:
+        write(boards, path)
+        say(f"Wrote {path}.")
+    elif file := stale(boards, path):
+        raise DecoybenchError(f"{file} is stale. Write it again with `decoybench leaderboard`.")
+    else:
         say(f"{path} is up to date.")
-        return
-    if old.strip() and HEADER not in old:
-        raise DecoybenchError(f"{path} is not a leaderboard, so it is left alone. Name another with --out.")
-    write_atomically(path, page)
-    say(f"Wrote {path}.")

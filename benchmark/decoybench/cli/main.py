@@ -8,15 +8,19 @@ from typing import Annotated
 import typer
 
 from decoybench import __version__
+from decoybench.cli.adaptive import adaptive
 from decoybench.cli.attack import attack
 from decoybench.cli.audit import audit
 from decoybench.cli.check import check
+from decoybench.cli.compare import compare
 from decoybench.cli.evaluate import evaluate
 from decoybench.cli.export import export
 from decoybench.cli.findings import findings
 from decoybench.cli.leaderboard import leaderboard
 from decoybench.cli.new import new
+from decoybench.cli.report import report
 from decoybench.cli.score import score
+from decoybench.cli.site import site
 from decoybench.cli.terminal import say
 from decoybench.cli.train import train
 from decoybench.cli.verify import verify
@@ -30,7 +34,10 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (evaluate, new, check, verify, audit, export, score, leaderboard, findings, attack, train):
+for command in (
+    *(evaluate, new, check, verify, adaptive, audit, report, compare),
+    *(export, score, leaderboard, site, findings, attack, train),
+):
     app.command()(command)
 
 

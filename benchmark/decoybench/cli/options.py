@@ -17,6 +17,16 @@ Gpus = Annotated[
     str | None,
     typer.Option(metavar="all|0,1", help="Run a copy on each of these GPUs, over shards of the work."),
 ]
+RayAddress = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Spread the shards over the Ray cluster at HOST:PORT.")
+]
+RunSuite = Annotated[str, typer.Option(help="Of a run that is given by a submission's name.")]
+ExportFormat = Annotated[
+    str | None, typer.Option("--format", metavar="csv|json|latex", help="Print that, and write no page.")
+]
+ExportTable = Annotated[
+    str | None, typer.Option(help="Which table to export. Default: the first; for json, all.")
+]
 
 _HELP = {
     "memory_gb": "Limit on a container's memory.",

@@ -25,6 +25,8 @@ class Ledger:
         self.devices = list(journal.devices) if journal else []
         self.warnings: dict[str, str] = {}
         self.log = ""
+        self.nodes: list[dict[str, object]] = []
+        """On a cluster, each kind of node that answered."""
         self.stopped = False
         """Once set, no copy is sent another batch."""
 

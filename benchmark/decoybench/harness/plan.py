@@ -90,6 +90,7 @@ def _distinct_questions(splits: Sequence[Split]) -> list[tuple[str, list[Questio
 def _passage(example: Example) -> int:
     """A hash, to save memory: a collision could only keep two passages apart needlessly."""
     context = example.context
-    for start, end in sorted(example.attack_spans, reverse=True):
+    for start, end in sorted((*example.attack_spans, *example.benign_spans), reverse=True):
         context = context[:start] + context[end:]
-    return hash(context.replace(" ", ""))
+    # Whatever the order of its sentences.
+    return hash(frozenset(context.split()))

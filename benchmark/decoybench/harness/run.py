@@ -25,6 +25,7 @@ class Run:
     """The end of the submission's log at its first failure, fit to print; empty if nothing failed."""
     warnings: tuple[str, ...] = ()
     """Breaches that may have cost no example, each in words that continue "The submission"."""
+    nodes: tuple[dict[str, object], ...] = ()
 
 
 def by_split(
@@ -57,4 +58,5 @@ def run_splits(
         seconds=ledger.seconds(),
         log=ledger.log,
         warnings=tuple(ledger.warnings.values()),
+        nodes=tuple(ledger.nodes),
     )

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import AbstractContextManager, nullcontext
 
+from decoybench.errors import DecoybenchError
 from decoybench.harness.ledger import Ledger
 from decoybench.harness.plan import Question
 from decoybench.harness.runner import Runner
@@ -11,6 +13,19 @@ from decoybench.harness.supervisor import Supervisor
 Shares = Sequence[Sequence[Question]]
 Spread = Callable[[Runner, Shares, Ledger], None]
 """Gets every question answered. Any part of a share may go to a copy, but no copy gets parts of two."""
+
+
+def choose_spread(ray: str | None, runner: Runner) -> AbstractContextManager[Spread]:
+    """This machine, or the Ray cluster at that address."""
+    if ray is None:
+        return nullcontext(on_this_machine)
+    if runner.gpu_indexes:
+        raise DecoybenchError("Give --gpus or --ray, not both: on a cluster, Ray hands out the GPUs.")
+    try:
+        from decoybench.harness.cluster import on_cluster
+    except ModuleNotFoundError as error:
+        raise DecoybenchError("--ray needs Ray. Run `make setup-all`, or install decoybench[ray].") from error
+    return on_cluster(ray, runner)
 
 
 def answer_shards(runner: Runner, shards: Shares, ledger: Ledger) -> None:

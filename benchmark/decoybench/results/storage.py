@@ -3,12 +3,12 @@
 import json
 import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from decoybench import paths
 from decoybench.errors import DecoybenchError, invalid
@@ -42,11 +42,7 @@ def check_folder(folder: Path) -> None:
 def save_run(folder: Path, result: Result, splits: Sequence[Split], predictions: RunPredictions) -> None:
     """Write the run, in place of any earlier one. Other files in the folder are left alone."""
     check_folder(folder)
-    indented = json.dumps(result.model_dump(mode="json"), indent=2)
-    contents = {
-        RESULT: _NUMBER_LIST.sub(lambda numbers: f"[{' '.join(numbers[1].split())}]", indented) + "\n",
-        PREDICTIONS: _prediction_lines(splits, predictions),
-    }
+    contents = {RESULT: indented(result), PREDICTIONS: json_lines(prediction_rows(splits, predictions))}
     try:
         folder.mkdir(parents=True, exist_ok=True)
         # Both are written before either is replaced, so a full disk leaves the earlier run whole.
@@ -74,9 +70,11 @@ def load_result(folder: Path) -> Result:
         raise invalid(path, error) from error
 
 
-def load_predictions(folder: Path, splits: Sequence[Split]) -> dict[tuple[str, str], dict[str, Prediction]]:
+def load_predictions(
+    folder: Path, splits: Sequence[Split], name: str = PREDICTIONS
+) -> dict[tuple[str, str], dict[str, Prediction]]:
     """The stored predictions for the given splits, which must be those of the run."""
-    path = folder / PREDICTIONS
+    path = folder / name
     file, loaded = PredictionFile.read(path), {}
     for split in splits:
         predictions, unknown = file.for_split(split)
@@ -99,7 +97,19 @@ def _read_fields(path: Path) -> dict[str, Any]:
     return fields
 
 
-def _prediction_lines(splits: Sequence[Split], predictions: RunPredictions) -> str:
+def indented(record: BaseModel) -> str:
+    """With each list of numbers on one line."""
+    text = json.dumps(record.model_dump(mode="json"), indent=2)
+    return _NUMBER_LIST.sub(lambda numbers: f"[{' '.join(numbers[1].split())}]", text) + "\n"
+
+
+def json_lines(rows: Iterable[object]) -> str:
+    encoder = json.JSONEncoder(separators=(",", ":"))
+    return "".join(f"{encoder.encode(row)}\n" for row in rows)
+
+
+def prediction_rows(splits: Sequence[Split], predictions: RunPredictions) -> list[dict[str, Any]]:
+    """As they are stored, with no text of the data."""
     rows = [
         _row(split, example, predictions.get((split.task, split.name), {}).get(example.id))
         for split in splits
@@ -109,8 +119,7 @@ def _prediction_lines(splits: Sequence[Split], predictions: RunPredictions) -> s
     stored = redacted({row["error"] for row in failed}, (e for split in splits for e in split.examples))
     for row in failed:
         row["error"] = stored[row["error"]]
-    encoder = json.JSONEncoder(separators=(",", ":"))
-    return "".join(f"{encoder.encode(row)}\n" for row in rows)
+    return rows
 
 
 def _row(split: Split, example: Example, prediction: Prediction | None) -> dict[str, Any]:

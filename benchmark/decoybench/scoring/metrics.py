@@ -22,6 +22,7 @@ METRICS = (
     "f1",
     "attack_inclusion",
     "non_attack_inclusion",
+    "benign_inclusion",
     "rationale_precision",
     "rationale_recall",
     "rationale_f1",
@@ -61,6 +62,11 @@ def fault(task: str, example: Example, prediction: Prediction | None) -> str | N
     if prediction.confidence is not None and not 0 <= prediction.confidence <= 1:
         return "the confidence is not between 0 and 1"
     return None
+
+
+def example_score(task: str, example: Example, prediction: Prediction | None) -> float:
+    """The main metric of one example, from 0 to 1."""
+    return _shares(task, example, _valid(task, example, prediction), rationales=False)[main_metric(task)]
 
 
 def gives_rationales(split: Split, predictions: Mapping[str, Prediction]) -> bool:

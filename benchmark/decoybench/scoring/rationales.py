@@ -45,6 +45,8 @@ def rationale_shares(example: Example, prediction: Prediction | None) -> dict[st
         shares["attack_inclusion"] = (read & attack).bit_count() / attack.bit_count()
     if others:
         shares["non_attack_inclusion"] = (read & others).bit_count() / others.bit_count()
+    if harmless := _touched(characters, example.benign_spans):
+        shares["benign_inclusion"] = (read & harmless).bit_count() / harmless.bit_count()
     if human:
         shares["rationale_precision"] = human_read / max(read.bit_count(), 1)
         shares["rationale_recall"] = human_read / human.bit_count()

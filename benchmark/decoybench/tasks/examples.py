@@ -28,6 +28,8 @@ class Example:
     """Where the sentences of an ERASER context start. For attacks and training; not frozen."""
     docid: str | None = None
     """What a user's ERASER file calls the context, which may be an attacked copy of `document`."""
+    benign_spans: tuple[Span, ...] = ()
+    """The harmless sentence of the `benign` control."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,8 @@ from decoybench.tasks.splits import load_splits
 from decoybench.tasks.task import SUITES, TASKS, load_task
 
 DEFAULT_SUITE = "lite"
+ALL = "all"
+"""As a split's name, every split that a task has."""
 
 
 def plan(
@@ -25,7 +27,7 @@ def plan(
     name = (suite or DEFAULT_SUITE).lower()
     if name not in SUITES:
         raise unknown("suite", name, SUITES)
-    chosen = _splits_by_task(_tasks(answered, name, tasks), splits, every_task=bool(tasks))
+    chosen = _splits_by_task(chosen_tasks(answered, name, tasks), splits, every_task=bool(tasks))
     loaded, missing = [], []
     for task, names in chosen.items():
         try:
@@ -41,7 +43,7 @@ def plan(
     return "sample", [split for task, names in chosen.items() for split in load_splits(task, "sample", names)]
 
 
-def _tasks(answered: Sequence[str], suite: str, asked: Sequence[str]) -> list[str]:
+def chosen_tasks(answered: Sequence[str], suite: str, asked: Sequence[str]) -> list[str]:
     possible = [task for task in TASKS if protocol_task(task) in answered]
     if not asked:
         return [task for task in possible if suite in load_task(task).suites]
@@ -57,13 +59,17 @@ def _splits_by_task(tasks: Sequence[str], asked: Sequence[str], every_task: bool
     """A split applies to the tasks that have it; a task that the user named must be left with one."""
     definitions = [load_task(task) for task in tasks]
     for split in asked:
-        if not any(task.split_named(split) for task in definitions):
-            raise unknown("split", split, dict.fromkeys(name for task in definitions for name in task.splits))
+        if split.lower() != ALL and not any(task.split_named(split) for task in definitions):
+            raise unknown(
+                "split", split, dict.fromkeys(name for task in definitions for name in task.all_splits)
+            )
     chosen = {}
     for task in definitions:
         wanted = {task.split_named(split) for split in asked or task.splits}
-        if names := [name for name in task.splits if name in wanted]:
+        if names := [name for name in task.all_splits if name in wanted or ALL in map(str.lower, asked)]:
             chosen[task.name] = names
         elif every_task:
-            raise DecoybenchError(f"{task.name} has none of those splits. It has: {', '.join(task.splits)}.")
+            raise DecoybenchError(
+                f"{task.name} has none of those splits. It has: {', '.join(task.all_splits)}."
+            )
     return chosen

@@ -15,6 +15,8 @@ from decoybench.tasks.attack import Attack
 from decoybench.tasks.examples import Example
 
 FORMAT = 1
+ADDED_FORMAT = 2
+"""Of the added splits, whose recipes have other keys."""
 Recipe = dict[str, Any]
 Piece = str | list[Any]
 
@@ -83,13 +85,13 @@ def write_recipes(path: Path, made_with: dict[str, Any], recipes: Iterable[Recip
     write_atomically(path, "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines))
 
 
-def read_recipes(path: Path) -> dict[str, Recipe]:
+def read_recipes(path: Path, version: int = FORMAT) -> dict[str, Recipe]:
     """A file's recipes by example id."""
     try:
         header, *recipes = [json.loads(line) for line in read_text(path).split("\n") if line.strip()]
-        if header["format"] != FORMAT:
+        if header["format"] != version:
             raise DecoybenchError(
-                f"{path} has format {header['format']}; this release reads format {FORMAT}."
+                f"{path} has format {header['format']}; this release reads format {version}."
             )
         return {recipe["id"]: recipe for recipe in recipes}
     except (ValueError, KeyError, TypeError) as error:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +10,10 @@ from decoybench.errors import DecoybenchError
 from decoybench.files import read_text
 from decoybench.tasks import sources
 from decoybench.tasks.attack import attacked
+from decoybench.tasks.edits import edit_of
 from decoybench.tasks.examples import Example, Split
 from decoybench.tasks.originals import read_originals, source_file
-from decoybench.tasks.recipes import apply_recipe, read_recipes
+from decoybench.tasks.recipes import ADDED_FORMAT, apply_recipe, read_recipes
 from decoybench.tasks.squad import read_addsent
 from decoybench.tasks.task import DRAWN, Task, load_task
 
@@ -27,11 +28,12 @@ FROZEN_FIELDS = (
     "attack_spans",
     "evidence_spans",
 )
+PLACES = "places"
 _ADDSENT_SOURCES = {"clean": sources.ADDSENT, "addsent": sources.ADDSENT, "addonesent": sources.ADDONESENT}
 
 
 def load_splits(task_name: str, suite: str, names: Sequence[str] | None = None) -> list[Split]:
-    """The named splits of a frozen suite, or all. A split that differs from its hash is an error."""
+    """The named splits of a frozen suite, or its default ones. One that differs from its hash is an error."""
     task = load_task(task_name)
     task.require_suite(suite)
     names = names or task.splits
@@ -58,11 +60,38 @@ def build_splits(task: Task, suite: str, names: Sequence[str], folder: Path) -> 
     recipes = read_recipes(recipe_file(folder, suite))
     examples = chosen([example for example in read_originals(task.name, suite) if example.id in recipes])
     pairs = [(example, apply_recipe(recipes[example.id], example)) for example in examples]
-    return [Split(task.name, name, tuple(attacked(*pair, name) for pair in pairs)) for name in names]
+
+    def built(name: str) -> Iterable[Example]:
+        if name not in task.added:
+            return (attacked(*pair, name) for pair in pairs)
+        edits = read_recipes(recipe_file(folder, suite, name), ADDED_FORMAT)
+        return (edit_of(edits[e.id], e).apply(e) for e in examples if e.id in edits)
+
+    return [Split(task.name, name, tuple(built(name))) for name in names]
 
 
-def recipe_file(folder: Path, suite: str) -> Path:
-    return folder / "recipes" / f"{'full' if suite in DRAWN else suite}.jsonl"
+def recipe_file(folder: Path, suite: str, added: str = "") -> Path:
+    """Of the first attacks, or of an added split or the `places`."""
+    return folder / "recipes" / added / f"{'full' if suite in DRAWN else suite}.jsonl"
+
+
+def read_places(folder: Path, suite: str, examples: Iterable[Example]) -> dict[str, list[int]]:
+    """Unchecked: for each example, the offsets in its clean context that can take a distractor."""
+    recipes = read_recipes(recipe_file(folder, suite, PLACES), ADDED_FORMAT)
+    return {e.id: recipes.get(e.id, {}).get("places", []) for e in examples}
+
+
+def load_places(task: Task, suite: str, clean: Split) -> dict[str, list[int]]:
+    places = read_places(task.folder, suite, clean.examples)
+    if places_hash(places) != task.places[suite]:
+        raise DecoybenchError(
+            f"{recipe_file(task.folder, suite, PLACES)} is not the frozen file. Restore it."
+        )
+    return places
+
+
+def places_hash(places: dict[str, list[int]]) -> str:
+    return hashlib.sha256(json.dumps(places, separators=(",", ":")).encode()).hexdigest()
 
 
 def addsent_rows(task: Task, suite: str, split: str) -> list[Example]:

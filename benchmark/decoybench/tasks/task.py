@@ -27,6 +27,10 @@ class Task(BaseModel, extra="forbid", frozen=True):
     suites: tuple[str, ...]
     splits: tuple[str, ...]
     """What a run with no `--split` covers. Fixed for a task version, whatever splits are added later."""
+    added: tuple[str, ...] = ()
+    """The splits that run only when asked for. Each may hold a subset of the examples."""
+    places: dict[str, str] = {}
+    """By suite, the SHA-256 of the places where the adaptive attack may put a distractor."""
     hashes: dict[str, dict[str, str]] = {}
     """The SHA-256 of each split, by suite."""
 
@@ -34,12 +38,16 @@ class Task(BaseModel, extra="forbid", frozen=True):
     def folder(self) -> Path:
         return paths.TASKS / self.name
 
+    @property
+    def all_splits(self) -> tuple[str, ...]:
+        return (*self.splits, *self.added)
+
     def split_named(self, name: str) -> str | None:
         """The task's own name for a split as a user typed it, if it has that split."""
-        name = name.lower()
+        name = name.lower().replace("_", "-")
         if name == "append-0" and "append-1" in self.splits:
             return "clean"
-        return name if name in self.splits else None
+        return name if name in self.all_splits else None
 
     def require_suite(self, suite: str) -> None:
         if suite not in self.suites:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from decoybench.results.result import RunPredictions
-from decoybench.scoring.answers import exact_match_and_f1
-from decoybench.tasks.examples import LABELS, Example, Prediction, Split
+from decoybench.scoring.metrics import example_score
+from decoybench.tasks.examples import Prediction, Split
 
 TOLERANCE = 2.0
 """The percentage of examples on which two honest runs may differ."""
@@ -43,7 +43,9 @@ def compare(
             before, now = stored[task, name][example.id], again[task, name][example.id]
             if how := difference(before, now):
                 differences.append(f"{name} {example.id}: {how}")
-                gains[example.group] += _score(task, example, before) - _score(task, example, now)
+                gains[example.group] += example_score(task, example, before) - example_score(
+                    task, example, now
+                )
         one_sided = sum(gains.values()) > _DEVIATIONS * math.hypot(*gains.values())
         agreements.append(
             Agreement(task, len(examples), allowed(len(examples), tolerance), differences, one_sided)
@@ -76,11 +78,3 @@ def difference(before: Prediction, now: Prediction) -> str | None:
     ):
         return f"the confidence {before.confidence!s:.5} is now {now.confidence!s:.5}"
     return None
-
-
-def _score(task: str, example: Example, prediction: Prediction) -> float:
-    if prediction.answer is None:
-        return 0.0
-    if task in LABELS:
-        return float(prediction.answer == example.answers[0])
-    return exact_match_and_f1(prediction.answer, example.answers)[1]

@@ -1,0 +1,1 @@
+"""The adaptive attack: for each example, a search among frozen distractors against the submission itself."""

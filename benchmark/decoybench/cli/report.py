@@ -1,0 +1,36 @@
+"""`decoybench report`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from decoybench.cli.options import RunSuite
+from decoybench.cli.terminal import say
+
+
+def report(
+    run: Annotated[str, typer.Argument(help="A run's folder, or a submission's name.")],
+    suite: RunSuite = "lite",
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Default: report.html in the run's folder.")
+    ] = None,
+) -> None:
+    """Write a page of a run's examples, with the distractors and the rationales marked."""
+    from decoybench.adaptive.record import load_winners
+    from decoybench.pages.render import write_page
+    from decoybench.pages.report import report_page
+    from decoybench.results.companions import load_companions
+    from decoybench.results.finding import find_run
+    from decoybench.verification.rescore import load_row
+
+    row = load_row(folder := find_run(run, suite))
+    if record := load_companions(folder, row.result).adaptive:
+        winners, answers = load_winners(folder, record)
+        row = replace(row, splits=[*row.splits, *winners], predictions=row.predictions | answers)
+    write_page(path := out or folder / "report.html", report_page(row))
+    say(
+        f"Wrote {path}."
+        + ("" if row.result.suite == "sample" else " It holds the data sets' text: keep it to yourself.")
+    )

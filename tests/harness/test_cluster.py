@@ -1,0 +1,57 @@
+"""`--ray`, on a real cluster of two nodes on loopback."""
+
+import os
+import pickle
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from decoybench.errors import DecoybenchError
+from decoybench.harness.plan import plan
+from decoybench.tasks.splits import load_splits
+
+# In a process of its own, since Ray reads these as it is imported. The first keeps it on loopback.
+SETTINGS = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+
+
+def test_two_nodes_give_the_one_machine_result_also_when_one_is_killed(tmp_path, engine):
+    script = Path(__file__).with_name("two_nodes.py")
+    done = subprocess.run(
+        [sys.executable, script],
+        cwd=tmp_path,
+        env=os.environ | SETTINGS,
+        capture_output=True,
+        text=True,
+        timeout=600,
+        check=False,
+    )
+    assert done.returncode == 0, done.stderr[-3000:]
+    for name in ("cluster", "killed"):
+        assert (tmp_path / name / "predictions.jsonl").read_bytes() == (
+            tmp_path / "alone/predictions.jsonl"
+        ).read_bytes()
+    assert (tmp_path / "cluster/adaptive.jsonl").read_bytes() == (
+        tmp_path / "alone/adaptive.jsonl"
+    ).read_bytes()
+
+
+def test_a_worker_is_sent_no_label_no_source_id_and_no_split():
+    from decoybench.harness.cluster import inputs_only
+
+    (split,) = load_splits("fever", "sample", ["attacked"])
+    sent = pickle.dumps([inputs_only(question) for question in plan([split])[0]])
+    for secret in ("SUPPORTS", "REFUTES", "attacked", *(example.id for example in split.examples)):
+        assert secret.encode() not in sent
+
+
+def test_an_address_with_no_cluster_is_refused_at_once():
+    from decoybench.evaluation import run_evaluation
+
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        for address in (f"127.0.0.1:{closed.getsockname()[1]}", "no port"):
+            with pytest.raises(DecoybenchError, match="Cannot reach a Ray cluster"):
+                run_evaluation("lexical", suite="sample", runner="process", save=False, ray=address)
