@@ -7,10 +7,10 @@ from collections.abc import Sequence
 _WORD = re.compile(r"(?<![-\w])(?![LR][RSC]B-)\w+|(?<=\w-)\w+")
 _PRONOUNS = frozenset(_WORD.findall("he she it they his her its their this these those i we you my our"))
 _EMPTY = _PRONOUNS | frozenset(
-    _WORD.findall("""a about after also although an and any are as at be because been before being but by can could did do
-    does during for from had has have him how however if in into is many much no not of on one only or s since
-    so some than that the them then there to was were what when where which while who whom whose why will with
-    would""")
+    _WORD.findall("""a about after also although an and any are as at be because been before being but by
+    can could did do does during for from had has have him how however if in into is many much no not of on
+    one only or s since so some than that the them then there to was were what when where which while who whom
+    whose why will with would""")
 )
 
 

@@ -65,7 +65,7 @@ def attack(
     with _one_copy(runner, ledger, ask_fresh if at_once else None) as ask:
         for turn in range(budget):
             going = (search for search in searches if not search.won and len(search.trials) < budget)
-            proposals = [(search, parts) for search in going if (parts := search.propose())]
+            proposals = [(search, new) for search in going if (new := search.propose())]
             for (search, parts), prediction in zip(
                 proposals, _put(proposals, f"turn-{turn}", ask), strict=True
             ):

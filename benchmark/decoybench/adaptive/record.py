@@ -8,12 +8,13 @@ from decoybench.adaptive.attack import Outcome
 from decoybench.adaptive.targets import first_attacks, targets
 from decoybench.errors import DecoybenchError
 from decoybench.files import write_atomically
-from decoybench.results.companions import ADAPTIVE, Adaptive, AdaptiveScore, save_companion
+from decoybench.results.companions import ADAPTIVE, Adaptive, AdaptiveScore, load_companions, save_companion
 from decoybench.results.storage import json_lines, load_predictions, prediction_rows
 from decoybench.scoring.json_values import read_values
 from decoybench.scoring.metrics import main_metric, score_split
 from decoybench.tasks.examples import Prediction, Split
 from decoybench.tasks.task import load_task
+from decoybench.verification.rescore import Row
 
 SPLIT = "adaptive"
 WINNERS = "adaptive.jsonl"
@@ -62,7 +63,7 @@ def load_winners(folder: Path, record: Adaptive) -> tuple[list[Split], _Predicti
     try:
         planted = {
             (row["task"], row["id"]): tuple(map(tuple, row["planted"])) for _, row in read_values(path)
-        }  # type: ignore[index]
+        }
         splits = [
             Split(
                 task,
@@ -77,6 +78,15 @@ def load_winners(folder: Path, record: Adaptive) -> tuple[list[Split], _Predicti
     except (LookupError, TypeError, ValueError) as error:
         raise DecoybenchError(f"{path} does not fit the frozen recipes ({error!r}).") from error
     return splits, load_predictions(folder, splits, WINNERS)
+
+
+def with_winners(row: Row, folder: Path) -> tuple[Row, list[str]]:
+    """The row with its adaptive attack as one more split, if it has one; and that attack's `differences`."""
+    if not (record := load_companions(folder, row.result).adaptive):
+        return row, []
+    splits, predictions = load_winners(folder, record)
+    joined = Row(row.result, [*row.splits, *splits], row.predictions | predictions)
+    return joined, differences(record, splits, predictions)
 
 
 def differences(record: Adaptive, splits: Sequence[Split], predictions: _Predictions) -> list[str]:
@@ -105,7 +115,7 @@ def differences(record: Adaptive, splits: Sequence[Split], predictions: _Predict
             stored.curve[-1],
         ):
             faults.append(
-                f"{split.task}: the figures are not those of the answers, which score {estimate.value:.1f}"
+                f"{split.task}: the adaptive figures are not those of its answers: {estimate.value:.1f}"
             )
     return faults
 

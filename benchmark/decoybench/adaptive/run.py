@@ -47,6 +47,7 @@ def run_adaptive(
                 f"than they are. Give a --budget of at least {least}, or another --task."
             )
     folders = [out or Path("runs", suite, submission.name)]
+    row: Row | None
     if publish:
         if tasks or (suite, budget, size, seed) != STANDARD:
             raise DecoybenchError(

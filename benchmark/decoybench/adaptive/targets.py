@@ -43,7 +43,8 @@ def targets(task: Task, suite: str, size: int) -> list[Target]:
     versions = {split.name: {e.id: e for e in split.examples if e.id in part} for split in attacked}
 
     def target(example: Example) -> Target:
-        distractors, frozen = {}, {}
+        distractors: dict[str, str] = {}
+        frozen = {}
         for split, held in versions.items():
             if example.id in held:
                 recipe, found = (

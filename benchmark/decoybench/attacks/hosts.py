@@ -7,16 +7,10 @@ from decoybench.attacks import topic
 from decoybench.attacks.annotate import Parse, Word, parse, spell
 from decoybench.attacks.mutation import Mutation
 from decoybench.attacks.names import find_names
-from decoybench.attacks.words import NAMES, NUMBERS, QUESTION_WORDS
+from decoybench.attacks.words import NAMES, NUMBERS, POINTING, QUESTION_WORDS
 
 # Words that would point at the document's own people and things, or ask something.
-_POINTING = QUESTION_WORDS | frozenset(
-    re.findall(
-        r"\S+",
-        """i me my we us our you your he him his she her it its they them their this these those himself herself
-    itself themselves there here also too however then same such latter former " ; : ( ) [ ] ! ?""",
-    )
-)
+_POINTING = POINTING | QUESTION_WORDS | frozenset('";:()[]!?')
 _OPTIONAL = ("punct", "cc", "conj", "advcl", "relcl", "appos", "acl", "npadvmod", "parataxis", "prep")
 
 

@@ -68,7 +68,7 @@ def _csv(table: Table) -> str:
         if any(row[name] is not None for row in rows) or not name.endswith((" low", " high"))
     ]
     file = io.StringIO()
-    lines = [columns, *([row[name] for name in columns] for row in rows)]
+    lines: list[Sequence[str | float | None]] = [columns, *([row[name] for name in columns] for row in rows)]
     csv.writer(file, lineterminator="\n").writerows([map(inert, line) for line in lines])
     return file.getvalue()
 

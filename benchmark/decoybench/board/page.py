@@ -22,7 +22,7 @@ def write(boards: _Boards, path: Path) -> None:
             raise DecoybenchError(
                 f"{file} is not a leaderboard, so it is left alone. Name another with --out."
             )
-    write_atomically(path, render(boards, plot and PLOT))
+    write_atomically(path, render(boards, PLOT if plot else None))
     if plot and stamp not in _read(path.with_name(PLOT)):
         write_atomically(path.with_name(PLOT), f"{HEADER}\n{stamp}\n{plot.svg('white')}")
 
@@ -30,7 +30,7 @@ def write(boards: _Boards, path: Path) -> None:
 def stale(boards: _Boards, path: Path) -> Path | None:
     """The first file that is not what the results give."""
     plot, stamp = _plot(boards)
-    if _read(path) != render(boards, plot and PLOT):
+    if _read(path) != render(boards, PLOT if plot else None):
         return path
     return path.with_name(PLOT) if plot and stamp not in _read(path.with_name(PLOT)) else None
 

@@ -138,10 +138,11 @@ def _train_k(entries: Sequence[Entry], figure: Figure) -> None:
     axes: Axes = figure.subplots()
     splits = RANKED_SPLITS["squad"]
     grid = [[entry.result.scores["squad"][split]["f1"] for split in splits] for entry in entries]
-    mesh = axes.pcolormesh(grid, cmap="Blues")
+    low, high = min(map(min, grid)), max(map(max, grid))
+    axes.pcolormesh(grid, cmap="Blues")
     for y, row in enumerate(grid):
         for x, value in enumerate(row):
-            colour = "white" if mesh.norm(value) > 0.6 else "#000001"
+            colour = "white" if value > low + 0.6 * (high - low) else "black"
             axes.text(x + 0.5, y + 0.5, f"{value:.0f}", ha="center", va="center", color=colour)
     axes.set_xticks([x + 0.5 for x in range(len(splits))], splits, fontsize=8)
     axes.set_yticks([y + 0.5 for y in range(len(entries))], list(map(_name, entries)))

@@ -1,6 +1,5 @@
 """`decoybench report`."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -18,17 +17,14 @@ def report(
     ] = None,
 ) -> None:
     """Write a page of a run's examples, with the distractors and the rationales marked."""
-    from decoybench.adaptive.record import load_winners
+    from decoybench.adaptive.record import with_winners
     from decoybench.pages.render import write_page
     from decoybench.pages.report import report_page
-    from decoybench.results.companions import load_companions
     from decoybench.results.finding import find_run
     from decoybench.verification.rescore import load_row
 
-    row = load_row(folder := find_run(run, suite))
-    if record := load_companions(folder, row.result).adaptive:
-        winners, answers = load_winners(folder, record)
-        row = replace(row, splits=[*row.splits, *winners], predictions=row.predictions | answers)
+    folder = find_run(run, suite)
+    row, _ = with_winners(load_row(folder), folder)
     write_page(path := out or folder / "report.html", report_page(row))
     say(
         f"Wrote {path}."

@@ -2,7 +2,6 @@
 
 import secrets
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -42,11 +41,10 @@ def verify(
     runner: RunnerName = None,
 ) -> None:
     """Score published rows again from their predictions, and run a submission again to compare those."""
-    from decoybench.adaptive.record import differences, load_winners
+    from decoybench.adaptive.record import with_winners
     from decoybench.cli.progress import progress_bar
     from decoybench.harness.runners import choose_runner
     from decoybench.harness.submission import load_submission, require_in_checkout
-    from decoybench.results.companions import load_companions
     from decoybench.verification.agreement import TOLERANCE
     from decoybench.verification.rerun import changes, draw_part, rerun
     from decoybench.verification.rescore import build, load_row, rescore
@@ -62,11 +60,9 @@ def verify(
     passed, builder = [], cache(build)
     for folder in _rows(results or paths.RESULTS, suite, model.name if model else None):
         title, row = f"{folder.parent.name}/{folder.name}", load_row(folder, builder)
-        passed.append(_report(f"{title}: scores against the stored predictions", rescore(row)))
-        if record := load_companions(folder, row.result).adaptive:
-            winners, answers = load_winners(folder, record)
-            passed.append(_report(f"{title}: the adaptive attack", differences(record, winners, answers)))
-            row = replace(row, splits=[*row.splits, *winners], predictions=row.predictions | answers)
+        faults = rescore(row)
+        row, adaptive_faults = with_winners(row, folder)
+        passed.append(_report(f"{title}: scores against the stored predictions", faults + adaptive_faults))
         if model is None:
             continue
         passed.append(_report(f"{title}: weights and checkpoints", changes(row, model)))

@@ -62,7 +62,7 @@ class Comparison:
             Table(
                 "mistakes",
                 "Overlap of the mistakes",
-                f"A mistake is a wrong label or an F1 under {100 * MISTAKE:.0f}. Shared: both in % of either.",
+                f"A mistake is a wrong label or an F1 under {100 * MISTAKE:.0f}. Shared: both ÷ either.",
                 [{**place, **_overlap(pairs)} for place, pairs in places],
             ),
             *(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from decoybench.board.published import read_boards
 from decoybench.errors import DecoybenchError
 from decoybench.files import read_text
 from decoybench.scoring.bootstrap import Estimate
@@ -49,6 +50,7 @@ class Measures:
     def __init__(self, root: Path) -> None:
         builder = cache(build)
         self._row = cache(lambda suite, name: load_row(root / suite / name, builder))
+        self.boards = cache(lambda: read_boards(root))
         self._scored = cache(self._score_split)
 
     def estimate(self, score: Score) -> Estimate:

@@ -8,7 +8,7 @@ from decoybench.board.cells import ABSENT, number, with_interval
 from decoybench.board.ranking import RANKED_SPLITS
 from decoybench.board.table import markdown_table
 from decoybench.errors import unknown
-from decoybench.findings import claims
+from decoybench.findings import claims, survival
 from decoybench.findings.measures import Measures, Score
 
 _BLOCK = re.compile(r"(<!-- table: (.*?) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -34,6 +34,8 @@ def fill(page: str, measures: Measures) -> str:
         "rationale claims": _tests(claims.rationale_claims(measures)),
         "distractor claims": _tests(claims.distractor_claims(measures)),
         "position claims": _tests(claims.position_claims(measures), published=False),
+        "survival claims": _tests(survival.claims(measures), published=False),
+        "falls": survival.falls(measures),
         "regimes": _regimes(ours),
         "published regimes": _regimes(Score.published),
         "train-k": _train_k(ours, _TRAINED_WITH),
