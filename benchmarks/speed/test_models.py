@@ -36,6 +36,7 @@ def make_plain(monkeypatch):
         return [row for at in range(0, len(windows), 8) for row in part(windows[at : at + 8]).float().cpu()]
 
     monkeypatch.setattr(Part, "_logits", logits)
+    monkeypatch.setattr(ReferenceModel, "_speed_up", lambda *_: None)
 
 
 @pytest.mark.parametrize("loop", ["plain", "ours"])

@@ -10,11 +10,12 @@ from decoybench import sdk
 from reference.classifier import Classifier
 from reference.extractor import Extractor
 from reference.part import Part
-from reference.precision import fastest_precision, run_in_half
+from reference.precision import fastest_precision, has_bf16, run_in_half
 from reference.rationale_model import RationaleModel
 from reference.sentences import Span
 from reference.shortcuts import Rule, kept_by
 from reference.span_reader import SpanReader
+from reference.unpadded import UnpaddedEncoder, can_unpad
 from reference.weights import load_part, read_settings
 
 LABELS = {"multirc": ("True", "False"), "fever": ("SUPPORTS", "REFUTES")}
@@ -84,10 +85,18 @@ class ReferenceModel:
                 if path not in self._loaded:
                     checkpoint = self._model_path(settings["model"].partition("@")[0])
                     self._loaded[path] = part = load_part(path, checkpoint).to(self._device)
-                    for encoder in part.encoders() if self._precision != "fp32" else ():
-                        run_in_half(encoder.network.base_model.encoder, self._device, self._precision)
+                    for encoder in part.encoders():
+                        self._speed_up(encoder)
                 return self._loaded[path]
         return None
+
+    def _speed_up(self, part: Part) -> None:
+        base = part.network.base_model
+        if self._device == "cpu" and can_unpad(base) and (self._precision == "fp32" or has_bf16()):
+            kind = torch.bfloat16 if self._precision == "bf16" else torch.float32
+            base.encoder = UnpaddedEncoder(base.encoder, kind, first_only=isinstance(part, Classifier))
+        elif self._precision != "fp32":
+            run_in_half(base.encoder, self._device, self._precision)
 
 
 class ShortcutModel(ReferenceModel):

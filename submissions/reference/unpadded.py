@@ -1,0 +1,91 @@
+"""A BERT-like encoder's layers for answering on a CPU: no padding, and weights laid out for oneDNN.
+
+transformers pads each batch, and torch's own choice of kernels is about half as fast on AMD processors.
+"""
+
+from typing import Any
+
+import torch
+from torch.nn.functional import scaled_dot_product_attention
+from torch.nn.utils.rnn import pad_sequence
+from transformers.modeling_outputs import BaseModelOutputWithPastAndCrossAttentions as Output
+
+_USUAL_TOKENS = 1024
+
+
+def can_unpad(network: Any) -> bool:
+    known = (
+        network.config.model_type in ("bert", "roberta", "electra") and network.config.hidden_act == "gelu"
+    )
+    return known and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+
+
+class Product:
+    """Linear layers that take one input, as one matrix product."""
+
+    def __init__(self, kind: torch.dtype, *layers: torch.nn.Linear) -> None:
+        weight = torch.cat([layer.weight.detach() for layer in layers]).to(kind)
+        self._weight = torch.ops.mkldnn._reorder_linear_weight(weight, _USUAL_TOKENS)
+        self._bias = torch.cat([layer.bias.detach() for layer in layers]).to(kind)
+
+    def __call__(self, states: torch.Tensor, gelu: bool = False) -> torch.Tensor:
+        then = ("gelu", [], "none") if gelu else ("none", [], "")
+        result: torch.Tensor = torch.ops.mkldnn._linear_pointwise(
+            states.to(self._bias.dtype), self._weight, self._bias, *then
+        )
+        return result
+
+
+class _Layer:
+    def __init__(self, layer: Any, kind: torch.dtype) -> None:
+        attention = layer.attention.self
+        self._heads = attention.num_attention_heads
+        self._queries = Product(kind, attention.query)
+        self._keys_and_values = Product(kind, attention.key, attention.value)
+        self._mix, self._first_norm = (
+            Product(kind, layer.attention.output.dense),
+            layer.attention.output.LayerNorm,
+        )
+        self._widen, self._narrow = Product(kind, layer.intermediate.dense), Product(kind, layer.output.dense)
+        self._second_norm = layer.output.LayerNorm
+
+    def __call__(self, states: torch.Tensor, lengths: list[int], first_only: bool) -> torch.Tensor:
+        """`states` has a row for each token of each window, and stays in fp32."""
+        read = self._keys_and_values(states).split(lengths)
+        if first_only:
+            states = torch.stack([window[0] for window in states.split(lengths)])
+        queries = self._queries(states).split(1 if first_only else lengths)
+        attended = torch.cat([self._attend(*window) for window in zip(queries, read, strict=True)])
+        states = self._first_norm(states + self._mix(attended))
+        result: torch.Tensor = self._second_norm(states + self._narrow(self._widen(states, gelu=True)))
+        return result
+
+    def _attend(self, queries: torch.Tensor, read: torch.Tensor) -> torch.Tensor:
+        queries = queries.unflatten(1, (self._heads, -1)).transpose(0, 1)
+        keys, values = read.unflatten(1, (2, self._heads, -1)).permute(1, 2, 0, 3)
+        if queries.dtype == torch.float32:
+            attended = scaled_dot_product_attention(queries[None], keys[None], values[None])[0]
+        else:
+            # Twice as fast as the fused kernel. Centred keys give smaller scores, which bf16 rounds less.
+            keys = keys - keys.mean(dim=1, keepdim=True)
+            attended = (queries * queries.shape[-1] ** -0.5 @ keys.mT).softmax(dim=-1) @ values
+        return attended.transpose(0, 1).flatten(1)
+
+
+class UnpaddedEncoder(torch.nn.Module):
+    """Takes the place of a network's `encoder`. With `first_only` it gives each window's first token alone."""
+
+    def __init__(self, encoder: Any, kind: torch.dtype, first_only: bool) -> None:
+        super().__init__()
+        self._layers = [_Layer(layer, kind) for layer in encoder.layer]
+        self._first_only = first_only
+
+    def forward(self, padded: torch.Tensor, attention_mask: torch.Tensor | None = None, **_: Any) -> Output:
+        real = torch.ones(padded.shape[:2], dtype=torch.bool)
+        if attention_mask is not None:
+            real = attention_mask[:, 0, 0] == attention_mask[:, 0, 0, :1]
+        states, lengths = padded[real], real.sum(dim=1).tolist()
+        for layer in self._layers:
+            states = layer(states, lengths, self._first_only and layer is self._layers[-1])
+        result: Any = pad_sequence(list(states.split(1 if self._first_only else lengths)), batch_first=True)
+        return Output(last_hidden_state=result)
