@@ -73,7 +73,7 @@ class _Layer:
 
 
 class UnpaddedEncoder(torch.nn.Module):
-    """Takes the place of a network's `encoder`. With `first_only` it gives each window's first token alone."""
+    """Takes the place of a network's `encoder`. `first_only` keeps just the first token of a window."""
 
     def __init__(self, encoder: Any, kind: torch.dtype, first_only: bool) -> None:
         super().__init__()
