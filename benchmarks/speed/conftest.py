@@ -1,11 +1,14 @@
 """Benchmarks, each beside its peer. `make bench` runs them; docs/performance.md has the figures."""
 
+from contextlib import suppress
 from functools import cache
 
+import psutil
 import pytest
 
 from decoybench.harness.models import fetch_model
-from decoybench.harness.submission import load_submission
+from decoybench.harness.submission import PROTOCOL_TASKS, load_submission
+from decoybench.tasks.plan import plan
 
 
 @pytest.fixture(scope="session")
@@ -20,6 +23,11 @@ def model_path():
     return path
 
 
+@pytest.fixture(scope="session")
+def full():
+    return plan(PROTOCOL_TASKS, "full", (), (), print)[1]
+
+
 @pytest.fixture
 def rate(benchmark, request):
     """Times `work`, and reports it as so many of `items` a second."""
@@ -31,6 +39,27 @@ def rate(benchmark, request):
         benchmark.extra_info.update(notes)
         request.node.user_properties.extend(notes.items())
         return result
+
+    return measure
+
+
+@pytest.fixture
+def command_rate(rate, request):
+    """Times a command once. Its memory is the peak of all its processes, with shared pages counted once."""
+
+    def watch(command):
+        process, peak = psutil.Popen(command), 0
+        while True:
+            with suppress(psutil.TimeoutExpired):
+                assert process.wait(0.5) == 0
+                return peak
+            with suppress(psutil.Error):
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(member.memory_full_info().pss for member in family))
+
+    def measure(command, items, group):
+        peak = rate(lambda: watch(command), items, group, rounds=1)
+        request.node.user_properties.append(("peak_megabytes", round(peak / 1e6)))
 
     return measure
 

@@ -3,11 +3,13 @@
 from collections.abc import Generator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from decoybench.attacks import annotate, vectors
 from decoybench.attacks.addsent import attack_examples
 from decoybench.attacks.glove import Glove
+from decoybench.attacks.parallel import on_all_cores
 from decoybench.errors import unknown
 from decoybench.tasks.examples import Example
 
@@ -28,6 +30,7 @@ class Rules:
     def __call__(
         self, task: str, examples: Sequence[Example], k: int, seed: int
     ) -> Generator[list[str], None, None]:
+        write = partial(_distractors, task, k=k, seed=seed)
         with ExitStack() as stack:
             if self.glove:
                 stack.enter_context(vectors.using(Glove(self.glove)))
@@ -35,8 +38,9 @@ class Rules:
                 from decoybench.attacks import stanza_annotator
 
                 stack.enter_context(annotate.using(stanza_annotator.load()))
-            for example in examples:
-                yield _distractors(task, example, k, seed)
+                yield from map(write, examples)  # torch has threads of its own, which a fork would lose
+            else:
+                yield from on_all_cores(write, examples)
 
 
 def _distractors(task: str, example: Example, k: int, seed: int) -> list[str]:

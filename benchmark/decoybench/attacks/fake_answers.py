@@ -2,7 +2,7 @@
 
 import re
 
-from decoybench.attacks import inflect, lexicon
+from decoybench.attacks import inflect, lexicon, vectors
 from decoybench.attacks.annotate import Parse, Word, is_function_word, parse
 from decoybench.attacks.mutation import Mutation, NoStandInError
 from decoybench.attacks.names import Name, find_names
@@ -61,7 +61,7 @@ def _draw(question: Question, gold: Parse, context: str, mutation: Mutation) -> 
     kind, noun = question.kind, question.noun.lemma if question.noun else ""
     if question.form == "equated" and not noun:
         noun = next((w.lemma for w in question.parse.words if w.is_noun and w.dep in ("nsubj", "attr")), "")
-    head, names = _head(gold), find_names(gold, context)
+    head, names = _read(gold, context)
     if kind == "why":
         if gold.words[0].lower == "to":
             return Answer(mutation.pick(ANSWERS["action"]), "verb")
@@ -122,6 +122,11 @@ def _draw(question: Question, gold: Parse, context: str, mutation: Mutation) -> 
     ):
         return Answer(mutation.pick(ANSWERS["adjective"], near=head.lower), "adjective")
     return _thing(gold, head, mutation)
+
+
+@vectors.memoised
+def _read(gold: Parse, context: str) -> tuple[Word, list[Name]]:
+    return _head(gold), find_names(gold, context)
 
 
 def _head(gold: Parse) -> Word:

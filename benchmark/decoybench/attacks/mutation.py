@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 from random import Random
 
 from decoybench.attacks import inflect, lexicon, vectors
@@ -38,6 +39,14 @@ def fold(text: str) -> str:
     return "".join(c for c in unicodedata.normalize("NFD", text.lower()) if not unicodedata.combining(c))
 
 
+@lru_cache(maxsize=1 << 14)
+def _stems(word: str) -> list[tuple[str, re.Pattern[str]]]:
+    """Each with the pattern of a word that opens with it."""
+    stems = [part[: max(4, len(part) - 3)] for part in fold(word).split() if part not in _PARTICLES]
+    return [(stem, re.compile(rf"\b{re.escape(stem)}")) for stem in stems]
+
+
+@lru_cache(maxsize=1 << 16)
 def _could_pass_for(word: str, other: str) -> bool:
     return fold(word)[:2] == fold(other)[:2] or lexicon.name_one_thing(word, other)
 
@@ -210,11 +219,7 @@ class Mutation:
 
     def _is_fresh(self, word: str) -> bool:
         """By its stem, so that `Norway` also rules out `Norwegian`."""
-        return all(
-            not re.search(rf"\b{re.escape(stem)}", self._taken)
-            for part in fold(word).split()
-            if part not in _PARTICLES and (stem := part[: max(4, len(part) - 3)]) in self._taken
-        )
+        return all(not opening.search(self._taken) for stem, opening in _stems(word) if stem in self._taken)
 
     def _personal(self, part: str, last: bool, alone: bool, gender: str | None) -> str:
         part = part.title()

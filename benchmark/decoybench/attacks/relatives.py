@@ -8,6 +8,8 @@ from decoybench.attacks.words import BE, PAST_TENSES, PREPOSITIONS
 
 def without_question_words(text: str) -> str:
     """Reword the relative and time clauses that open with a question word."""
+    if not re.search("[Ww]h(?:en|o|ich|ere)", text):
+        return text
     prepositions = "|".join(sorted(PREPOSITIONS))
     text = re.sub(r"\b([Ww])hen(?= \w+(?:ing|ed)\b)", r"\1hile", text)
     past = any(

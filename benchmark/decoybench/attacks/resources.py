@@ -3,15 +3,16 @@
 import asyncio
 import hashlib
 import importlib.metadata
+import io
 import sys
 import tarfile
 import tempfile
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import filelock
 import nltk
@@ -51,6 +52,18 @@ _NLTK_PACKAGE = _Package(
 class _EnglishWordNet(WordNetCorpusReader):  # type: ignore[misc]
     def map_wn(self, version: str = "wordnet") -> None:
         """NLTK maps synsets for other languages here, and for that looks for a second, installed WordNet."""
+
+    def open(self, file: str) -> io.StringIO:
+        """From memory: forked workers would share an open file's position. The files are ASCII."""
+        with super().open(file) as stream:
+            return io.StringIO(stream.read(), newline="")
+
+    def lemma_count(self, lemma: Any) -> int:
+        return self._counts.get(lemma.key(), 0)
+
+    @cached_property
+    def _counts(self) -> dict[str, int]:
+        return {key: int(count) for key, _, count in map(str.split, self.open("cntlist.rev"))}
 
 
 @cache

@@ -1,8 +1,10 @@
 """Running the generator over a suite's examples."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from decoybench.attacks.addsent import attack_examples
+from decoybench.attacks.parallel import on_all_cores
 from decoybench.tasks.attack import Attack
 from decoybench.tasks.examples import Example
 
@@ -11,6 +13,10 @@ SEED = 0
 
 def attackable(task: str, examples: Sequence[Example]) -> dict[Example, Attack]:
     """Attacks on the examples that allow one. A MultiRC question is kept whole or not at all."""
-    attacks = dict(zip(examples, attack_examples(task, examples, seed=SEED), strict=True))
+    attacks = dict(zip(examples, on_all_cores(partial(_attack, task), examples), strict=True))
     left_out = {example.group for example, attack in attacks.items() if attack is None}
     return {e: attack for e, attack in attacks.items() if attack and e.group not in left_out}
+
+
+def _attack(task: str, example: Example) -> Attack | None:
+    return attack_examples(task, [example], seed=SEED)[0]

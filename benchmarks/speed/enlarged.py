@@ -1,0 +1,31 @@
+"""Evaluates `instant` in Docker on several copies of `full`, each with its own ids, documents and texts.
+
+Usage: python benchmarks/speed/enlarged.py COPIES OUT
+"""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from decoybench import evaluation
+from decoybench.tasks.plan import plan
+
+
+def copy_of(example, number):
+    names = {field: f"{getattr(example, field)}~{number}" for field in ("id", "document", "group")}
+    return replace(example, context=f"{example.context} {number}", **names)
+
+
+def enlarged(*arguments):
+    suite, splits = plan(*arguments)
+    copies = range(1, int(sys.argv[1]))
+    return suite, [
+        replace(s, examples=s.examples + tuple(copy_of(e, n) for n in copies for e in s.examples))
+        for s in splits
+    ]
+
+
+evaluation.plan = enlarged
+instant = Path(__file__).with_name("instant")
+done = evaluation.run_evaluation(instant, suite="full", runner="docker", out=Path(sys.argv[2]), fresh=True)
+sys.exit(done.result.failed)

@@ -1,0 +1,51 @@
+"""Commands as a user types them, start-up included."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from decoybench import paths
+from decoybench.tasks import sources
+
+DECOYBENCH = Path(sys.executable).with_name("decoybench")
+COMMANDS = {
+    "help": ["--help"],
+    "sample": ["evaluate", "lexical", "--suite", "sample", "--runner", "process"],
+}
+
+
+def questions(path):
+    articles = json.loads(path.read_bytes())["data"]
+    return sum(len(paragraph["qas"]) for article in articles for paragraph in article["paragraphs"])
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_starting(name, rate, tmp_path):
+    command = [DECOYBENCH, *COMMANDS[name]]
+    done = rate(lambda: subprocess.run(command, cwd=tmp_path, capture_output=True), 1, "start", rounds=7)
+    assert done.returncode == 0
+
+
+def test_attacking_squad_dev(command_rate, tmp_path):
+    source, out = sources.locate(sources.SQUAD_DEV), tmp_path / "attacked.json"
+    command_rate([DECOYBENCH, "attack", source, "--out", out], questions(source), "attacks")
+    assert questions(out) == questions(source)
+
+
+@pytest.mark.parametrize("suite", ["lite", "full"])
+def test_opening_the_viewer(suite, rate, tmp_path):
+    path = tmp_path / "report.html"
+    subprocess.run([DECOYBENCH, "report", paths.RESULTS / suite / "lexical", "--out", path], check=True)
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+
+        def visit():
+            page.goto(path.as_uri())
+            return page.wait_for_selector("article")
+
+        assert rate(visit, 1, "viewer", megabytes=round(path.stat().st_size / 1e6, 1))
