@@ -3,6 +3,7 @@
 import random
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from decoybench.tasks.examples import Example, Split, protocol_task
 
@@ -78,11 +79,11 @@ def _distinct_questions(splits: Sequence[Split]) -> list[tuple[str, list[Questio
         task, new = protocol_task(split.task), []
         for example in split.examples:
             key = (task, example.context, example.query, example.candidate)
-            if key not in known:
-                known[key] = Question(*key, passage=(task, _passage(example)))
-                new.append(known[key])
-            known[key].originals.add((task, example.group if split.task == "squad_addsent" else example.id))
-            known[key].examples.append((split.task, split.name, example.id))
+            if (question := known.get(key)) is None:
+                known[key] = question = Question(*key, passage=(task, _passage(example)))
+                new.append(question)
+            question.originals.add((task, example.group if split.task == "squad_addsent" else example.id))
+            question.examples.append((split.task, split.name, example.id))
         result.append((split.name, new))
     return result
 
@@ -92,5 +93,10 @@ def _passage(example: Example) -> int:
     context = example.context
     for start, end in sorted((*example.attack_spans, *example.benign_spans), reverse=True):
         context = context[:start] + context[end:]
-    # Whatever the order of its sentences.
+    return _words_hash(context.strip())
+
+
+@lru_cache(maxsize=4096)
+def _words_hash(context: str) -> int:
+    """Whatever the order of the sentences."""
     return hash(frozenset(context.split()))

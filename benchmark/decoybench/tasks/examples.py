@@ -1,7 +1,7 @@
 """The records that the whole pipeline shares: an example, a split of them, and a prediction."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 Span = tuple[int, int]
 """A half-open range of a context, in Unicode code points."""
@@ -77,8 +77,16 @@ def insert(example: Example, distractor: str, at: int) -> Example:
         return tuple(result)
 
     starts = [s + shift if s >= at else s for s in example.sentence_starts]
-    return replace(
-        example,
+    # Not by `replace`, which takes as long as all the rest: `full` is 200,000 insertions.
+    return Example(
+        id=example.id,
+        document=example.document,
+        group=example.group,
+        query=example.query,
+        answers=example.answers,
+        candidate=example.candidate,
+        docid=example.docid,
+        benign_spans=example.benign_spans,
         context=f"{context} {distractor}" if at_end else f"{context[:at]}{distractor} {context[at:]}",
         attack_spans=tuple(sorted([*moved(example.attack_spans), (start, start + len(distractor))])),
         evidence_spans=moved(example.evidence_spans),

@@ -109,9 +109,9 @@ def frozen_fields(example: Example) -> dict[str, Any]:
 
 def split_hash(split: Split) -> str:
     """SHA-256 over one line of compact, ASCII-only JSON for each example's frozen fields."""
-    digest = hashlib.sha256()
+    digest, encoder = hashlib.sha256(), json.JSONEncoder(separators=(",", ":"))
     for example in split.examples:
-        digest.update(json.dumps(frozen_fields(example), separators=(",", ":")).encode() + b"\n")
+        digest.update(encoder.encode(frozen_fields(example)).encode() + b"\n")
     return digest.hexdigest()
 
 
