@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+from decoybench.attacks import parallel
 from decoybench.attacks.addsent import attack_examples
 from decoybench.errors import DecoybenchError
 from decoybench.tasks.examples import LABELS, Example
@@ -69,3 +70,16 @@ def test_a_query_with_nothing_to_change_gets_no_attack(task, query):
 def test_an_unknown_task_is_named():
     with pytest.raises(DecoybenchError, match="Did you mean 'fever'"):
         attack_examples("fevr", [])
+
+
+def test_attacks_made_on_all_cores_are_those_made_on_one(monkeypatch):
+    monkeypatch.setattr(parallel, "CHUNK", 3)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1})
+    examples = read_originals("squad", "sample")
+    made = list(parallel.on_all_cores(attack_and_process, examples))
+    assert [attack for attack, _ in made] == attack_examples("squad", examples)
+    assert {process for _, process in made} > {os.getpid()}
+
+
+def attack_and_process(example):
+    return attack_examples("squad", [example])[0], os.getpid()
