@@ -1,0 +1,66 @@
+"""Calibrated int8 in `baseline_roberta`: how much faster it is, and how many answers it moves.
+
+Usage: PYTHONPATH=submissions python benchmarks/int8.py
+"""
+
+from typing import Any
+from unittest.mock import patch
+
+import torch
+
+from decoybench import paths
+from decoybench.harness.in_process import run_model
+from decoybench.harness.models import fetch_model
+from decoybench.harness.submission import load_submission
+from decoybench.verification.agreement import TOLERANCE, compare
+from decoybench.verification.rerun import draw_part
+from decoybench.verification.rescore import load_row
+from reference import unpadded
+from reference.model import ReferenceModel
+from reference.training.int8 import _product, _quantise
+
+NAME = "baseline_roberta"
+EACH_SPLIT = {"multirc": 40, "fever": 40, "squad": 8}
+
+
+class Int8:
+    """SmoothQuant: a channel's largest input in calibration is shared out between it and its weights."""
+
+    calibrating = True
+
+    def __init__(self, _: torch.dtype, *layers: torch.nn.Linear) -> None:
+        self._weight = torch.cat([layer.weight.detach() for layer in layers])
+        self._bias = torch.cat([layer.bias.detach() for layer in layers])
+        self._largest = torch.full([self._weight.shape[1]], 1e-3)
+        self._matrix: Any = None
+
+    def __call__(self, states: torch.Tensor, gelu: bool = False) -> torch.Tensor:
+        if self.calibrating:
+            self._largest = self._largest.maximum(states.abs().amax(dim=0))
+            result = torch.nn.functional.linear(states, self._weight, self._bias)
+        else:
+            if self._matrix is None:
+                self._smooth = (self._largest / self._weight.abs().amax(dim=0)).sqrt()
+                self._matrix = _quantise(self._weight * self._smooth)
+            result = _product(states / self._smooth, self._matrix).add_(self._bias)
+        return torch.nn.functional.gelu(result) if gelu else result
+
+
+def main() -> None:
+    row = load_row(paths.RESULTS / "dev" / NAME)
+    fetched = [fetch_model(listed, print) for listed in load_submission(NAME).models]
+    checkpoints = {model.name: model.folder / "snapshots" / model.commit for model in fetched}
+    splits = [draw_part([split], EACH_SPLIT[split.task], seed=0)[0] for split in row.splits]
+    for title, product in (("as shipped", unpadded.Product), ("int8", Int8)):
+        model = ReferenceModel(paths.SUBMISSIONS / NAME / "weights", model_path=checkpoints.__getitem__)
+        with patch.object(unpadded, "Product", product):
+            run_model(model, draw_part(row.splits, 2, seed=1), lambda done, total: None)
+        Int8.calibrating = product is not Int8
+        run = run_model(model, splits, lambda done, total: None)
+        found = compare(splits, row.predictions, run.predictions, TOLERANCE)
+        moved = ", ".join(f"{a.task} {len(a.differences)} of {a.compared}" for a in found)
+        print(f"{title}: {run.seconds:.0f} s; differ: {moved}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
