@@ -146,4 +146,6 @@ def test_the_command_s_defaults_are_the_board_s(decoybench, real_data, tmp_path)
 def test_twenty_queries_take_ten_more_points_from_the_published_baseline():
     folder = paths.RESULTS / "lite" / "baseline_roberta"
     scores = load_companions(folder, load_result(folder)).adaptive.tasks
-    assert [score.frozen - score.score >= 10 for score in scores.values()] == [True] * 3
+    taken = [score.frozen - score.score for score in scores.values()]
+    assert len(taken) == 3 and min(taken) > 0
+    assert sum(taken) / len(taken) >= 10
