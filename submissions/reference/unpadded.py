@@ -1,12 +1,13 @@
-"""A BERT-like encoder's layers for answering on a CPU: no padding, and weights laid out for oneDNN.
+"""A BERT-like encoder's layers for answering on a CPU: no padding, and the faster library for each product.
 
-transformers pads each batch, and torch's own choice of kernels is about half as fast on AMD processors.
+With AVX-512, torch's own choice is about half as fast as oneDNN on AMD processors. With AVX2 alone it is
+a sixth faster.
 """
 
 from typing import Any
 
 import torch
-from torch.nn.functional import scaled_dot_product_attention
+from torch.nn.functional import linear, scaled_dot_product_attention
 from torch.nn.utils.rnn import pad_sequence
 from transformers.modeling_outputs import BaseModelOutputWithPastAndCrossAttentions as Output
 
@@ -25,10 +26,15 @@ class Product:
 
     def __init__(self, kind: torch.dtype, *layers: torch.nn.Linear) -> None:
         weight = torch.cat([layer.weight.detach() for layer in layers]).to(kind)
-        self._weight = torch.ops.mkldnn._reorder_linear_weight(weight, _USUAL_TOKENS)
+        self._by_onednn = kind != torch.float32 or torch.backends.cpu.get_cpu_capability() == "AVX512"
+        laid_out = torch.ops.mkldnn._reorder_linear_weight
+        self._weight = laid_out(weight, _USUAL_TOKENS) if self._by_onednn else weight
         self._bias = torch.cat([layer.bias.detach() for layer in layers]).to(kind)
 
     def __call__(self, states: torch.Tensor, gelu: bool = False) -> torch.Tensor:
+        if not self._by_onednn:
+            product = linear(states, self._weight, self._bias)
+            return torch.nn.functional.gelu(product) if gelu else product
         then = ("gelu", [], "none") if gelu else ("none", [], "")
         result: torch.Tensor = torch.ops.mkldnn._linear_pointwise(
             states.to(self._bias.dtype), self._weight, self._bias, *then
