@@ -46,4 +46,4 @@ def report_page(row: Row) -> str:
             examples.add(
                 split, example, [None if split.name == "clean" else before, (example, given)], outcomes
             )
-    return render("report.html", "viewer.js", data=examples.packed(), result=row.result)
+    return render("viewer.html", "viewer.js", data=examples.packed(), result=row.result)
