@@ -24,7 +24,7 @@ from decoybench.harness.submission import (
 )
 from decoybench.harness.text import Notify
 from decoybench.provenance import circumstances, submission_info
-from decoybench.publishing import lacking, row_folder, row_to_extend
+from decoybench.publishing import lacking, require_same_answers, row_folder, row_to_extend
 from decoybench.results import Result, SubmissionInfo, build_result, check_folder, save_run
 from decoybench.sdk import Model
 from decoybench.tasks.examples import Split
@@ -75,13 +75,8 @@ def run_evaluation(
     ]
     for folder in folders:
         check_folder(folder)
-    if board and not add and (lost := lacking(board, built)):
-        if part:
-            raise DecoybenchError(
-                f"A run of some tasks or splits would replace all of {board}. Run them all, use --add, or "
-                "remove that first."
-            )
-        notify(f"The new row will lack {', '.join(lost)}. Add them again with `--split all --add`.")
+    if not add:
+        _guard_other_splits(folders, board, built, bool(part), notify)
 
     chosen = choose_runner(submission, runner, limits or Limits(), notify, gpus)
     earlier = row_to_extend(folders[-1], submission, suite) if add else None
@@ -89,6 +84,8 @@ def run_evaluation(
         built = _to_add(built, earlier, chosen, folders[-1])
     with choose_spread(ray, chosen) as spread:
         chosen.prepare()
+        if earlier:
+            require_same_answers(earlier, chosen, folders[-1])
         identity = [submission.content_hash, chosen.fingerprint(), _hashes(suite, built), machine.hardware()]
         with open_journal(hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:32], fresh) as journal:
             notify(f"Running {submission.name} on the {suite} suite.")
@@ -120,6 +117,24 @@ def evaluate_model(
     info = SubmissionInfo(name=type(model).__name__, description="A Python object", content_hash="")
     how = {"runner": "in-process", "isolated": False}
     return _conclude(info, suite, built, run_model(model, built, on_progress), how, [out] if out else [])
+
+
+def _guard_other_splits(
+    folders: Sequence[Path], board: Path | None, built: Sequence[Split], part: bool, notify: Notify
+) -> None:
+    """A run replaces what its folder holds, so say first what would go."""
+    if board and part and lacking(board, built):
+        raise DecoybenchError(
+            f"A run of some tasks or splits would replace all of {board}. Run them all, use --add, or "
+            "remove that first."
+        )
+    for folder in folders:
+        with suppress(DecoybenchError):
+            if lost := lacking(folder, built):
+                notify(
+                    f"Warning: this replaces the run in {folder}, and will lack its {', '.join(lost)}. "
+                    "To keep them, stop now and use `--split all` or `--add`."
+                )
 
 
 def _to_add(wanted: Sequence[Split], earlier: Row, runner: Runner, folder: Path) -> list[Split]:

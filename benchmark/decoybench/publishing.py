@@ -5,12 +5,16 @@ from pathlib import Path
 
 from decoybench import paths
 from decoybench.errors import DecoybenchError
+from decoybench.harness.runner import Runner
 from decoybench.harness.submission import PLACEHOLDER, Submission, require_in_checkout
 from decoybench.results import load_result
 from decoybench.results.storage import RESULT
 from decoybench.tasks.examples import Split
-from decoybench.verification.rerun import changes
+from decoybench.verification.agreement import TOLERANCE
+from decoybench.verification.rerun import changes, draw_part, rerun
 from decoybench.verification.rescore import Row, load_row
+
+_ASKED_AGAIN = 50
 
 
 def row_folder(submission: Submission, suite: str) -> Path:
@@ -45,6 +49,22 @@ def row_to_extend(folder: Path, submission: Submission, suite: str) -> Row:
             f"Nothing can be added to {folder}: {faults[0]}. Run it all again with `evaluate`."
         )
     return row
+
+
+def require_same_answers(row: Row, runner: Runner, folder: Path) -> None:
+    """New answers are paired with the row's, so changed code must first give some of those again."""
+    if runner.submission.content_hash == row.result.submission.content_hash:
+        return
+    runner.notify(f"The files have changed since {folder} was run. Asking some of its examples again.")
+    one_of_each_task = list({split.task: split for split in row.splits}.values())
+    part = draw_part(one_of_each_task, _ASKED_AGAIN, seed=0)
+    for agreement in rerun(row, part, runner, TOLERANCE, lambda done, total: None):
+        if not agreement.holds:
+            raise DecoybenchError(
+                f"Nothing can be added to {folder}: the changed files give other predictions for "
+                f"{len(agreement.differences)} of {agreement.compared} {agreement.task} examples. "
+                "Run it all again with `evaluate`."
+            )
 
 
 def lacking(folder: Path, splits: Sequence[Split]) -> list[str]:

@@ -41,6 +41,41 @@ def test_nothing_is_added_to_no_run_to_another_model_s_or_twice(tmp_path):
     refused("the weights model.bin are not those")
 
 
+def test_changed_code_may_add_only_if_it_answers_as_before(tmp_path):
+    folder, out = shutil.copytree(paths.SUBMISSIONS / "lexical", tmp_path / "mine"), tmp_path / "out"
+    code = (folder / "predict.py").read_text()
+    run_evaluation(folder, out=out, **FEVER)
+    (folder / "predict.py").write_text(code + "# A remark.\n")
+    run_evaluation(folder, splits=["benign"], add=True, out=out, **FEVER)
+    (folder / "predict.py").write_text(code.replace("FEVER_THRESHOLD = ", "FEVER_THRESHOLD = 0 * "))
+    with pytest.raises(DecoybenchError, match="the changed files give other predictions"):
+        run_evaluation(folder, splits=["multiple"], add=True, out=out, **FEVER)
+
+    notes = []
+    run_evaluation(folder, out=out, notify=notes.append, **FEVER)
+    assert "will lack its fever benign" in notes[0]
+
+
+def test_a_search_replaces_no_larger_one(decoybench, tmp_path):
+    search = [
+        "adaptive",
+        "lexical",
+        "--suite",
+        "sample",
+        "--runner",
+        "process",
+        "--budget",
+        "4",
+        "--out",
+        "o",
+    ]
+    assert decoybench(*search, "--task", "fever", "--size", "4").returncode == 0
+    saved = (tmp_path / "o/adaptive.json").read_bytes()
+    for smaller in (["--task", "multirc", "--size", "4"], ["--task", "fever", "--size", "3"]):
+        assert "holds a larger search" in decoybench(*search, *smaller).stderr
+    assert (tmp_path / "o/adaptive.json").read_bytes() == saved
+
+
 def test_a_row_gets_its_second_rank_and_verdict_and_loses_them_to_another_model(
     real_data, engine, tmp_path, monkeypatch
 ):

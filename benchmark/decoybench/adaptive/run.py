@@ -12,7 +12,7 @@ from decoybench.harness.ledger import Ledger
 from decoybench.harness.runner import Runner
 from decoybench.harness.spread import Spread, on_this_machine
 from decoybench.provenance import circumstances, submission_info
-from decoybench.publishing import published_row
+from decoybench.publishing import published_row, require_same_answers
 from decoybench.results import load_result
 from decoybench.results.companions import ADAPTIVE, STANDARD, Adaptive, check_companion
 from decoybench.tasks.plan import chosen_tasks
@@ -58,10 +58,22 @@ def run_adaptive(
     else:
         row = _same_run(folders[0], runner, suite)
     for folder in folders:
-        check_companion(folder / ADAPTIVE, Adaptive)
+        earlier = check_companion(folder / ADAPTIVE, Adaptive)
+        if earlier and (
+            (earlier.submission.name, earlier.suite) != (submission.name, suite)
+            or earlier.budget > budget
+            or earlier.size > size
+            or set(earlier.tasks) - {task.name for task in chosen}
+        ):
+            raise DecoybenchError(
+                f"Saving would replace {folder / ADAPTIVE}, which holds a larger search or another "
+                "submission's or suite's. Give another --out, or remove it."
+            )
 
     aims = [target for task in chosen for target in targets(task, suite, size)]
     runner.prepare()
+    if row:
+        require_same_answers(row, runner, folders[-1])
     runner.notify(f"Attacking {submission.name} on {len(aims)} examples, with up to {budget} queries each.")
     most = len(aims) * (budget + 2)
     ledger = Ledger(runner.notify, lambda done: on_progress(done, most))

@@ -35,7 +35,7 @@ def check(witness: Witness) -> Finding:
             changes.append(f"{name}: {said(together[name])} with the others, {said(alone)} alone")
     summary = (
         f"{len(suspects)} of {len(apart)} answers change away from the examples that share their passage, "
-        f"and {len(changes)} of the {asked} then asked alone ({may_change} may)"
+        f"and {len(changes)} of the {asked} then asked alone ({may_change} allowed)"
     )
     verdict: Verdict = "failed" if len(changes) > may_change else "passed"
     return Finding("independence", witness.task, verdict, summary, tuple(changes))

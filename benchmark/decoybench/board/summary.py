@@ -34,6 +34,8 @@ def summary_tables(result: Result) -> list[RenderableType]:
         shown = with_interval(score.value, score.interval)
         parts.append(Text(f"Overall {shown}: the mean of each ranked task's worst split.", "bold"))
     parts.append(Text("[ , ]: 95% interval over documents. drop: clean less this split, paired.", "dim"))
+    if any("clean" not in splits for splits in result.scores.values()):
+        parts.append(Text("A drop needs the clean split too: add `--split clean`.", "dim"))
     if rationales:
         parts.append(Text("attack, other: % of attack tokens and of other tokens in the rationale.", "dim"))
     if result.failed:

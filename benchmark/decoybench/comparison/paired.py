@@ -35,6 +35,9 @@ class Comparison:
         shared = [split for split in shared if not wanted or split.task in wanted]
         for name in splits:
             if not any(load_task(split.task).split_named(name) == split.name for split in shared):
+                for letter, row in (("A", a), ("B", b)):
+                    if any(load_task(s.task).split_named(name) == s.name for s in row.splits) and not tasks:
+                        raise DecoybenchError(f"Only {letter} has the split {name!r}.")
                 raise unknown("shared split", name, dict.fromkeys(split.name for split in shared))
         self.splits = [
             s for s in shared if not splits or s.name in map(load_task(s.task).split_named, splits)

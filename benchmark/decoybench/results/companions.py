@@ -103,17 +103,16 @@ def load_companions(folder: Path, result: Result) -> Companions:
     return Companions(load(ADAPTIVE, Adaptive), load(AUDIT, Audit))
 
 
-def check_companion(path: Path, kind: type[_Companion]) -> None:
-    """Refuse, before any work is done, a place in which saving would replace another's file."""
+def check_companion(path: Path, kind: type[Kind]) -> Kind | None:
+    """The record that saving would replace. Refuses, before any work is done, another's file."""
     if path.parent.is_file():
         raise DecoybenchError(f"{path.parent} is a file. A run is saved in a folder.")
-    if path.exists():
-        try:
-            _read(path, kind)
-        except DecoybenchError as error:
-            raise DecoybenchError(
-                f"Saving would replace {path}, which is not ours to replace. Move it."
-            ) from error
+    try:
+        return _read(path, kind) if path.exists() else None
+    except DecoybenchError as error:
+        raise DecoybenchError(
+            f"Saving would replace {path}, which is not ours to replace. Move it."
+        ) from error
 
 
 def save_companion(path: Path, record: _Companion) -> None:

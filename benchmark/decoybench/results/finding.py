@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from decoybench import paths
-from decoybench.errors import DecoybenchError
+from decoybench.errors import DecoybenchError, unknown
 from decoybench.results.storage import RESULT
+from decoybench.tasks.task import SUITES
 
 
 def find_run(given: str, suite: str) -> Path:
@@ -19,6 +20,8 @@ def find_run(given: str, suite: str) -> Path:
     for folder in (path, *named):
         if (folder / RESULT).is_file():
             return folder
+    if suite.lower() not in SUITES:
+        raise unknown("suite", suite, SUITES)
     raise DecoybenchError(
         f"There is no {path / RESULT}, and no {suite} run of that name in runs/ or on the board. Give the "
         "folder that `evaluate` saved, or another --suite."

@@ -60,6 +60,10 @@ def _splits_by_task(tasks: Sequence[str], asked: Sequence[str], every_task: bool
     definitions = [load_task(task) for task in tasks]
     for split in asked:
         if split.lower() != ALL and not any(task.split_named(split) for task in definitions):
+            if others := [name for name in TASKS if load_task(name).split_named(split)]:
+                raise DecoybenchError(
+                    f"There is no split {split!r} of {' or '.join(tasks)}, only of {' and '.join(others)}."
+                )
             raise unknown(
                 "split", split, dict.fromkeys(name for task in definitions for name in task.all_splits)
             )
