@@ -35,7 +35,7 @@ class Product:
         if not self._by_onednn:
             product = linear(states, self._weight, self._bias)
             return torch.nn.functional.gelu(product) if gelu else product
-        then = ("gelu", [], "none") if gelu else ("none", [], "")
+        then: tuple[str, list[float], str] = ("gelu", [], "none") if gelu else ("none", [], "")
         result: torch.Tensor = torch.ops.mkldnn._linear_pointwise(
             states.to(self._bias.dtype), self._weight, self._bias, *then
         )
