@@ -23,7 +23,7 @@ class Subject:
         self.seen.add(query)
         fooled = {
             "never": False,
-            "at_the_start": not context.startswith(clean[:40]),
+            "all_at_the_start": context != clean and context.endswith(clean),
             "only_while_searched": again,
             "by_the_frozen_attack_alone": context != clean and not again,
         }[sys.argv[1]]

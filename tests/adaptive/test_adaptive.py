@@ -58,13 +58,14 @@ def test_recipe_ids_and_positions_give_every_frozen_attack_exactly(task):
 
 
 def test_the_search_finds_a_weak_position_and_stops_there(subject, attack):
-    made, rows = attack(weak := subject("at_the_start"))
-    assert attack(weak)[1] == rows != attack(weak, seed=1)[1]
+    made, rows = attack(weak := subject("all_at_the_start"), budget=60)
+    assert attack(weak, budget=60)[1] == rows != attack(weak, budget=60, seed=1)[1]
     score = made.tasks["fever"]
     assert (score.clean, score.score, score.unconfirmed) == (100, 0, 0)
     assert score.curve[0] == pytest.approx(score.frozen) and score.frozen > 50
     assert score.curve == sorted(score.curve, reverse=True)
-    assert all(row["planted"][0][1] == 0 and row["queries"] == row["found_at"] for row in rows)
+    assert all(row["planted"][-1][1] == 0 and row["queries"] == row["found_at"] for row in rows)
+    assert sum(row["found_at"] > 3 for row in rows) > 20, "the frozen attacks left nothing to search for"
 
 
 def test_no_example_gets_more_queries_than_the_budget(subject, attack):

@@ -44,7 +44,7 @@ def test_a_row_stands_through_a_refactoring(repo):
     edit(repo / "submissions/lexical/predict.py", "import re", "import re  # moved about")
     done = verify_lexical(repo)
     assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "Verified.")
-    assert "squad, 0 of 440 differ" in done.stdout
+    assert "squad, 0 of 600 differ" in done.stdout
 
 
 def test_an_edited_score_fails(repo):
