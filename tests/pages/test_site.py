@@ -61,6 +61,11 @@ def test_a_submission_s_page_has_its_card_speed_audit_and_commands(site, visit):
         assert wanted in text
 
 
+def test_a_row_that_was_added_to_shows_the_device_of_each_part(site):
+    text = (site / "submissions/augmented_roberta.html").read_text().partition("On medium")[0]
+    assert "cpu (bf16)" in text and "cpu (fp32)" in text
+
+
 @pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (360, "dark")])
 @pytest.mark.parametrize("name", ["index.html", "submissions/rationale_roberta.html"])
 def test_pages_fit_wide_and_narrow_light_and_dark(site, visit, fits, name, width, scheme):

@@ -111,15 +111,18 @@ def _provenance(result: Result) -> dict[str, list[object]]:
     parts = [run, *run.get("added", [])]
     examples = sum(scores["n"] for splits in result.scores.values() for scores in splits.values())
     seconds = sum(part.get("seconds") or 0 for part in parts)
-    threads = run.get("omp_num_threads")
     facts: dict[str, list[object]] = {
         "Speed": [
             f"{examples / seconds:,.1f} examples a second: {examples:,} in {seconds:,.0f} s, starts included"
         ]
         if seconds
         else [],
-        "Hardware": [run.get("hardware"), *(run.get("gpus") or ()), threads and f"threads: {threads}"],
-        "Device": [run.get("device")],
+        "Hardware": [
+            *(part.get("hardware") for part in parts),
+            *(gpu for part in parts for gpu in part.get("gpus") or ()),
+            *(f"threads: {threads}" for part in parts if (threads := part.get("omp_num_threads"))),
+        ],
+        "Device": [part.get("device") for part in parts],
         "Runner": [f"{run.get('runner', 'unknown')} ({'' if tables.isolated(result) else 'not '}isolated)"],
         "Date": [part.get("date") for part in parts],
         "Content hash": [submission.content_hash, *(part.get("content_hash") for part in parts)],
