@@ -83,6 +83,23 @@ def test_each_outcome_and_the_search_filter(made_up, show):
         assert len(listed(page)) == count
 
 
+def test_a_loss_in_a_control_is_no_flip_by_the_attack(made_up, show):
+    clean, attacked = made_up.splits
+    predictions = made_up.predictions | {("squad", "benign"): made_up.predictions["squad", "append-1"]}
+    page = show(report_page(Row(made_up.result, [clean, replace(attacked, name="benign")], predictions)))
+    for outcome, names in {"flipped": [], "control": ["fooled", "odd"]}.items():
+        page.select_option("#outcome", outcome)
+        assert listed(page) == names
+
+
+def test_a_missing_rationale_is_marked_as_the_whole_context_since_it_is_scored_so(made_up, show):
+    made_up.predictions["squad", "append-1"]["held"] = Prediction("mice")
+    page = show(report_page(made_up))
+    page.select_option("#outcome", "let-in")
+    assert listed(page) == ["held", "fooled"]
+    assert page.locator("article").first.locator(".attack.read").all_inner_texts() == ["Bats hunt moths."]
+
+
 def test_every_context_of_a_real_run_is_shown_whole_page_after_page(run, show):
     page = show(report_page(run))
     for split in run.splits:

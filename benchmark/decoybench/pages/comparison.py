@@ -8,7 +8,9 @@ _OUTCOMES = {"a": "A scores higher", "b": "B scores higher", "failed": "one fail
 
 
 def comparison_page(comparison: Comparison) -> str:
-    examples = Examples(["A", "B"], _OUTCOMES, marked=[0, 1])
+    names = (row.result.submission.name for row in (comparison.a, comparison.b))
+    sides = [f"{letter} ({name})" for letter, name in zip("AB", names, strict=True)]
+    examples = Examples(sides, _OUTCOMES, marked=[0, 1])
     for split, example, a, b, lead in comparison.differing():
         outcomes = {"a": lead > 0, "b": lead < 0, "failed": a.error or b.error}
         examples.add(split, example, [(example, a), (example, b)], outcomes)

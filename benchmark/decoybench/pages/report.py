@@ -1,15 +1,19 @@
 """One run's examples as a page."""
 
+from dataclasses import replace
+
 from decoybench.findings.measures import from_distractor
 from decoybench.pages.examples import Examples
 from decoybench.pages.render import render
 from decoybench.scoring.metrics import example_score, gives_rationales
 from decoybench.scoring.rationales import rationale_shares
+from decoybench.tasks.edits import CONTROLS
 from decoybench.tasks.examples import LABELS
 from decoybench.verification.rescore import Row
 
 _OUTCOMES = {
     "flipped": "flipped by the attack",
+    "control": "lost in a control",
     "let-in": "attack let in",
     "taken": "answer taken from the distractor",
     "wrong": "not fully right",
@@ -33,8 +37,12 @@ def report_page(row: Row) -> str:
             given = row.predictions[task, split.name][example.id]
             before = clean.get((task, example.group if task == "squad_addsent" else example.id))
             score, answered = example_score(task, example, given), not given.error
+            if rationales and answered and given.rationale is None:  # shown as it is scored
+                given = replace(given, rationale=((0, len(example.context)),))
+            lower = answered and before and example_score(task, *before) > score
             outcomes = {
-                "flipped": answered and before and example_score(task, *before) > score,
+                "flipped": lower and split.name not in CONTROLS,
+                "control": lower and split.name in CONTROLS,
                 "let-in": answered
                 and rationales
                 and example.attack_spans
