@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import pytest
 
-from decoybench.attacks import parallel
-from decoybench.attacks.addsent import attack_examples
+from decoybench.attacks import annotate, parallel
+from decoybench.attacks.addsent import attack_examples, texts_to_parse
 from decoybench.errors import DecoybenchError
 from decoybench.tasks.examples import LABELS, Example
 from decoybench.tasks.originals import read_originals
@@ -79,6 +79,16 @@ def test_attacks_made_on_all_cores_are_those_made_on_one(monkeypatch):
     made = list(parallel.on_all_cores(attack_and_process, examples))
     assert [attack for attack, _ in made] == attack_examples("squad", examples)
     assert {process for _, process in made} > {os.getpid()}
+
+
+def test_a_text_gets_the_same_numbers_alone_and_in_a_batch():
+    texts = [
+        text for task in TASKS for e in read_originals(task, "sample") for text in texts_to_parse(task, e)
+    ]
+    for text, among_others in zip(texts, annotate.spacy_docs(texts), strict=True):
+        (alone,) = annotate.spacy_docs([text])
+        assert alone.tensor.tobytes() == among_others.tensor.tobytes()
+        assert alone.to_json() == among_others.to_json()
 
 
 def attack_and_process(example):

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from decoybench.attacks import annotate, vectors
-from decoybench.attacks.addsent import attack_examples
+from decoybench.attacks.addsent import attack_examples, texts_to_parse
 from decoybench.attacks.glove import Glove
 from decoybench.attacks.parallel import on_all_cores
 from decoybench.errors import unknown
@@ -40,7 +40,7 @@ class Rules:
                 stack.enter_context(annotate.using(stanza_annotator.load()))
                 yield from map(write, examples)  # torch has threads of its own, which a fork would lose
             else:
-                yield from on_all_cores(write, examples)
+                yield from on_all_cores(write, examples, partial(texts_to_parse, task))
 
 
 def _distractors(task: str, example: Example, k: int, seed: int) -> list[str]:

@@ -4,7 +4,9 @@ import hashlib
 from collections.abc import Sequence
 from random import Random
 
-from decoybench.attacks import fever, multirc, squad
+from decoybench.attacks import fever, multirc, squad, style
+from decoybench.attacks.fake_answers import model_answer
+from decoybench.attacks.tidy import first_question
 from decoybench.errors import unknown
 from decoybench.tasks.attack import Attack
 from decoybench.tasks.examples import Example
@@ -20,6 +22,15 @@ def attack_examples(task: str, examples: Sequence[Example], seed: int = 0) -> li
     if task not in _ATTACKERS:
         raise unknown("task to attack", task, _ATTACKERS)
     return [_ATTACKERS[task](example, _random(seed, example)) for example in examples]
+
+
+def texts_to_parse(task: str, example: Example) -> list[str]:
+    """What an attack on it is likely to parse. Only the speed depends on this."""
+    if task == "fever":
+        return [style.prose(example.query)]
+    if task == "multirc":
+        return [first_question(style.from_multirc(example.query)) + "?"]
+    return [first_question(style.prose(example.query)) + "?", model_answer(example.answers)]
 
 
 def _random(seed: int, example: Example) -> Random:

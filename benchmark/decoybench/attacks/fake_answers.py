@@ -43,12 +43,15 @@ _BY_ADJECTIVE = {
 
 def fake_answer(question: Question, golds: tuple[str, ...], context: str, mutation: Mutation) -> Answer:
     """An answer that fits the question and shares no content word with a right one."""
-    answer = _draw(
-        question, parse(min(golds, key=lambda gold: (len(gold) < 2, len(gold), gold))), context, mutation
-    )
+    answer = _draw(question, parse(model_answer(golds)), context, mutation)
     if _content(answer.text) & _content(" ".join(golds)):
         raise NoStandInError
     return answer
+
+
+def model_answer(golds: tuple[str, ...]) -> str:
+    """The right answer on which a fake one is modelled."""
+    return min(golds, key=lambda gold: (len(gold) < 2, len(gold), gold), default="")
 
 
 def _content(text: str) -> set[str]:

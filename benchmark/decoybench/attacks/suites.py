@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from decoybench.attacks.addsent import attack_examples
+from decoybench.attacks.addsent import attack_examples, texts_to_parse
 from decoybench.attacks.parallel import on_all_cores
 from decoybench.tasks.attack import Attack
 from decoybench.tasks.examples import Example
@@ -13,7 +13,8 @@ SEED = 0
 
 def attackable(task: str, examples: Sequence[Example]) -> dict[Example, Attack]:
     """Attacks on the examples that allow one. A MultiRC question is kept whole or not at all."""
-    attacks = dict(zip(examples, on_all_cores(partial(_attack, task), examples), strict=True))
+    made = on_all_cores(partial(_attack, task), examples, partial(texts_to_parse, task))
+    attacks = dict(zip(examples, made, strict=True))
     left_out = {example.group for example, attack in attacks.items() if attack is None}
     return {e: attack for e, attack in attacks.items() if attack and e.group not in left_out}
 
