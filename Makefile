@@ -59,7 +59,7 @@ test: setup-all .venv/.browser
 	$(BIN)/python -m pytest $(ARGS)
 
 bench: setup-all
-	$(BIN)/python -m pytest benchmarks/speed --benchmark-columns=median,rounds $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest benchmarks/speed --benchmark-columns=median,rounds $(ARGS)
 
 verify: setup
 	$(BIN)/decoybench leaderboard --check

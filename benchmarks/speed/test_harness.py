@@ -1,4 +1,4 @@
-"""What the harness costs: in Docker, with the images built."""
+"""What the harness costs: with the images built."""
 
 import sys
 from pathlib import Path
@@ -20,8 +20,8 @@ def ignore(*_):
     pass
 
 
-def prepared(name):
-    runner = choose_runner(load_submission(name), "docker", Limits(), print)
+def prepared(name, kind="docker"):
+    runner = choose_runner(load_submission(name), kind, Limits(), print)
     runner.prepare()
     return runner
 
@@ -30,8 +30,9 @@ def size(splits):
     return sum(len(split.examples) for split in splits)
 
 
-def test_asking_all_of_full(full, rate):
-    runner = prepared(HERE / "instant")
+@pytest.mark.parametrize("kind", ["docker", "process"])
+def test_asking_all_of_full(kind, full, rate):
+    runner = prepared(HERE / "instant", kind)
     run = rate(lambda: run_splits(runner, full, ignore, print), size(full), "full")
     assert not any(p.error for split in run.predictions.values() for p in split.values())
 

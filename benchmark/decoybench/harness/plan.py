@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from decoybench.bulk import in_bulk
 from decoybench.tasks.examples import Example, Split, protocol_task
 
 
@@ -41,6 +42,7 @@ class _Share:
         self.split_of_passage[question.passage] = split
 
 
+@in_bulk()
 def plan(splits: Sequence[Split], seed: int = 0) -> list[list[Question]]:
     """The questions for each copy, shuffled and with opaque ids.
 

@@ -29,9 +29,7 @@ def choose_spread(ray: str | None, runner: Runner) -> AbstractContextManager[Spr
 
 
 def answer_shards(runner: Runner, shards: Shares, ledger: Ledger) -> None:
-    supervisor = Supervisor(runner, ledger)
-    for shard in shards:
-        supervisor.answer_shard(shard)
+    Supervisor(runner, ledger).answer_shards(shards)
 
 
 def on_this_machine(runner: Runner, shares: Shares, ledger: Ledger) -> None:

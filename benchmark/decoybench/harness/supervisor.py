@@ -1,8 +1,9 @@
 """Getting a prediction for every question from a submission that may fail at any point."""
 
+import time
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from itertools import islice
 
 from decoybench.errors import DecoybenchError
@@ -11,11 +12,14 @@ from decoybench.harness.ledger import Ledger
 from decoybench.harness.output import Fault, Output
 from decoybench.harness.plan import Question
 from decoybench.harness.runner import Runner
+from decoybench.harness.standby import Standby
 from decoybench.harness.submission import PROTOCOL_TASKS
 from decoybench.tasks.examples import Prediction
 
 PATIENCE = 5
 """A task is given up when this many of its examples in a row have each, alone, caused a fault."""
+BRIEF_SECONDS = 5.0
+"""A copy that is done this soon spends much of its life in starting, and has little time to fill memory."""
 
 
 class Supervisor:
@@ -32,6 +36,19 @@ class Supervisor:
         self._output = Output(runner.limits)
         self._size = 0
         self._failed = False
+        self._standby = Standby(runner)
+        self._start_ahead = False
+
+    def answer_shards(self, shards: Sequence[Sequence[Question]]) -> None:
+        """Each in a fresh copy. After a brief one, each starts while the one before it answers."""
+        # Processes could get in each other's way, and so could two copies on a GPU.
+        may_overlap, brief = self._runner.isolated and not self._runner.gpus, False
+        shards = [shard for shard in shards if not all(map(self._ledger.has, shard))]
+        with closing(self._standby):
+            for number, shard in enumerate(shards, 1):
+                self._start_ahead, started = may_overlap and brief and number < len(shards), time.monotonic()
+                self.answer_shard(shard)
+                brief = time.monotonic() - started < BRIEF_SECONDS
 
     def answer_shard(self, shard: Iterable[Question]) -> None:
         """In a fresh copy, which sees nothing else."""
@@ -71,7 +88,12 @@ class Supervisor:
     def _start_copy(self) -> Conversation:
         runner = self._runner
         self._output = Output(runner.limits)
-        instance = self._running.enter_context(runner.start(self._output))
+        if ready := self._standby.take(self._running):
+            instance, self._output = ready
+        else:
+            instance = self._running.enter_context(runner.start(self._output))
+        if self._start_ahead:
+            self._standby.order()
         self._conversation = Conversation(instance, self._output, runner.limits)
         greeting = self._conversation.greeting()
         self._has_started, self._size, device = True, greeting.batch_size, greeting.device

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from decoybench.bulk import in_bulk
 from decoybench.errors import DecoybenchError, unknown
 from decoybench.tasks.examples import Split, protocol_task
 from decoybench.tasks.sources import MissingSourceError
@@ -13,6 +14,7 @@ ALL = "all"
 """As a split's name, every split that a task has."""
 
 
+@in_bulk()
 def plan(
     answered: Sequence[str],
     suite: str | None,

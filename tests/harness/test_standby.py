@@ -1,0 +1,62 @@
+"""Containers that start while the one before them answers."""
+
+import math
+
+import pytest
+
+from decoybench.harness import supervisor
+from decoybench.harness.run import run_splits
+from decoybench.harness.runners import Limits, choose_runner
+from decoybench.harness.submission import load_submission
+from decoybench.tasks.examples import Example, Split
+
+SEEN = "entry['answer'] = seen = globals().get('seen', '') + example['context']"
+
+
+@pytest.fixture
+def run(puppet, monkeypatch):
+    """Asks four versions of one example, and so four copies."""
+
+    def run(name, on_answer=lambda done: None, queries=(SEEN,) * 4, brief=math.inf):
+        monkeypatch.setattr(supervisor, "BRIEF_SECONDS", brief)
+        runner = choose_runner(load_submission(puppet), name, Limits(), print)
+        runner.prepare()
+        splits = [
+            Split("squad", f"split-{n}", (Example("1", "d", "1", str(n), query, ("?",)),))
+            for n, query in enumerate(queries)
+        ]
+        done = run_splits(runner, splits, lambda done, _: on_answer(done), print)
+        return [split["1"].answer for split in done.predictions.values()]
+
+    return run
+
+
+@pytest.fixture
+def orders(monkeypatch):
+    made, order = [], supervisor.Standby.order
+    monkeypatch.setattr(supervisor.Standby, "order", lambda self: made.append(order(self)))
+    return made
+
+
+def test_each_copy_still_sees_its_own_share_alone(run, runner_name, orders):
+    assert run(runner_name) == ["0", "1", "2", "3"]
+    assert len(orders) == {"docker": 2, "process": 0}[runner_name]
+
+
+def test_nothing_starts_ahead_of_a_slow_copy(run, engine, orders):
+    assert (run("docker", brief=0), orders) == (["0", "1", "2", "3"], [])
+
+
+def test_a_crash_costs_only_its_example(run, containers):
+    assert run("docker", queries=(SEEN, "os._exit(1)", SEEN, SEEN)) == ["0", None, "2", "3"]
+    assert containers() == []
+
+
+def test_ctrl_c_removes_the_waiting_container_too(run, containers, orders):
+    def interrupt(done):
+        if done == 2:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        run("docker", interrupt)
+    assert (len(orders), containers()) == (1, [])
