@@ -91,5 +91,13 @@ def test_a_text_gets_the_same_numbers_alone_and_in_a_batch():
         assert alone.to_json() == among_others.to_json()
 
 
+def test_an_attack_does_not_depend_on_which_parses_are_still_remembered():
+    context = "The Normans joined Turkish forces in Anatolia."
+    example = Example("1", "Wars", "1", context, "Who did the Normans join in Anatolia?", ("Turkish forces",))
+    first = attack_examples("squad", [example])
+    annotate.parse.cache_clear()
+    assert attack_examples("squad", [example]) == first != [None]
+
+
 def attack_and_process(example):
     return attack_examples("squad", [example])[0], os.getpid()

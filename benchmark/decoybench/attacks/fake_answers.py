@@ -99,7 +99,7 @@ def _draw(question: Question, gold: Parse, context: str, mutation: Mutation) -> 
     titled = (
         gold.text[0].isupper()
         and len(gold.words) <= 5
-        and all(not w.text.islower() or is_function_word(w.text) or w is head for w in gold.words)
+        and all(not w.text.islower() or is_function_word(w.text) or w == head for w in gold.words)
     )
     if name := next((name for name in names if head in name.words or titled), None):
         text = _name(question, name, context, mutation)
