@@ -135,6 +135,8 @@ def test_untitled_questions_on_one_passage_stay_one_document(tmp_path):
         (lambda text: text.replace('"question"', '"query"'), "out", "qas.0.question: Field required"),
         (lambda text: text.replace(WHEN[0], "Who?"), "out", "None of the 1 examples"),
         (lambda text: '{"q0": "1802"}', "out", "neither a SQuAD file"),
+        (lambda text: text.replace('"1802"', '""'), "out", "an answer of 'q0' is empty"),
+        (lambda text: text.replace(WHEN[0], "When \\ud83d?"), "out", "'q0' holds half a character"),
         (lambda text: text + text, "out", "several SQuAD files"),
         (lambda text: text, "mine.json", "would replace"),
         (lambda text: text, ".", "is a folder"),

@@ -1,6 +1,5 @@
 """`--ray`, on a real cluster of two nodes on loopback."""
 
-import os
 import pickle
 import socket
 import subprocess
@@ -9,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from decoybench import paths
 from decoybench.errors import DecoybenchError
 from decoybench.harness.plan import plan
 from decoybench.tasks.splits import load_splits
@@ -17,12 +17,24 @@ from decoybench.tasks.splits import load_splits
 SETTINGS = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
 
 
-def test_two_nodes_give_the_one_machine_result_also_when_one_is_killed(tmp_path, engine):
+@pytest.fixture
+def on_loopback(tmp_path, monkeypatch):
+    """With statistics off Ray still reports home, and without this file asks which cloud it is in."""
+    (tmp_path / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+    folders = {"DECOYBENCH_CACHE": str(paths.cache_dir()), "HOME": str(tmp_path)}
+    for name, value in (SETTINGS | folders).items():
+        monkeypatch.setenv(name, value)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("RAY_USAGE_STATS_REPORT_URL", f"http://127.0.0.1:{closed.getsockname()[1]}/")
+        yield
+
+
+def test_two_nodes_give_the_one_machine_result_also_when_one_is_killed(tmp_path, engine, on_loopback):
     script = Path(__file__).with_name("two_nodes.py")
     done = subprocess.run(
         [sys.executable, script],
         cwd=tmp_path,
-        env=os.environ | SETTINGS,
         capture_output=True,
         text=True,
         timeout=600,
@@ -55,3 +67,11 @@ def test_an_address_with_no_cluster_is_refused_at_once():
         for address in (f"127.0.0.1:{closed.getsockname()[1]}", "no port"):
             with pytest.raises(DecoybenchError, match="Cannot reach a Ray cluster"):
                 run_evaluation("lexical", suite="sample", runner="process", save=False, ray=address)
+
+
+def test_a_port_that_is_not_ray_s_is_given_up(decoybench, on_loopback, monkeypatch):
+    monkeypatch.setenv("RAY_AUTH_TOKEN", "any")
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"127.0.0.1:{silent.getsockname()[1]}"
+        done = decoybench("evaluate", "lexical", "--suite", "sample", "--runner", "process", "--ray", address)
+    assert (done.returncode, "Cannot reach a Ray cluster" in done.stderr) == (2, True)

@@ -1,5 +1,6 @@
 """Any number of distractors from the AddSent rules, with a choice of annotator and vectors."""
 
+import re
 from collections.abc import Generator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from decoybench.attacks import annotate, vectors
 from decoybench.attacks.addsent import attack_examples, texts_to_parse
 from decoybench.attacks.glove import Glove
 from decoybench.attacks.parallel import on_all_cores
-from decoybench.errors import unknown
+from decoybench.errors import DecoybenchError, unknown
 from decoybench.tasks.examples import Example
 
 ANNOTATORS = ("spacy", "stanza")
@@ -30,6 +31,7 @@ class Rules:
     def __call__(
         self, task: str, examples: Sequence[Example], k: int, seed: int
     ) -> Generator[list[str], None, None]:
+        _refuse_half_characters(examples)
         write = partial(_distractors, task, k=k, seed=seed)
         with ExitStack() as stack:
             if self.glove:
@@ -41,6 +43,15 @@ class Rules:
                 yield from map(write, examples)  # torch has threads of its own, which a fork would lose
             else:
                 yield from on_all_cores(write, examples, partial(texts_to_parse, task))
+
+
+def _refuse_half_characters(examples: Sequence[Example]) -> None:
+    """JSON can spell half a surrogate pair, which the parser cannot read."""
+    for e in examples:
+        if found := re.search("[\ud800-\udfff]", "".join((e.query, e.candidate or "", *e.answers))):
+            raise DecoybenchError(
+                f"The query or an answer of {e.id!r} holds half a character, {found[0]!a}. Mend or remove it."
+            )
 
 
 def _distractors(task: str, example: Example, k: int, seed: int) -> list[str]:

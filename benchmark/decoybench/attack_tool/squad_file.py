@@ -121,7 +121,9 @@ def _example(
 ) -> Example:
     placed = list(answers)
     for text, start in placed:
-        if start < 0 or not text or passage.context[start : start + len(text)] != text:
+        if not text:
+            raise DecoybenchError(f"{path}: an answer of {question.id!r} is empty. Mend or remove it.")
+        if start < 0 or passage.context[start : start + len(text)] != text:
             raise DecoybenchError(
                 f"{path}: the answer {text!r} of {question.id!r} is not at character {start} of its context. "
                 "Mend its answer_start, which counts Unicode code points from 0."

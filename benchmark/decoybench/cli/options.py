@@ -18,7 +18,8 @@ Gpus = Annotated[
     typer.Option(metavar="all|0,1", help="Run a copy on each of these GPUs, over shards of the work."),
 ]
 RayAddress = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Spread the shards over the Ray cluster at HOST:PORT.")
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Spread the shards over the Ray cluster at HOST:PORT, or auto."),
 ]
 RunSuite = Annotated[str, typer.Option(help="Of a run that is given by a submission's name.")]
 ExportFormat = Annotated[

@@ -1,5 +1,6 @@
 """Spreading the shares of a run over this machine: one copy at a time, or one for each GPU."""
 
+import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import AbstractContextManager, nullcontext
@@ -21,6 +22,8 @@ def choose_spread(ray: str | None, runner: Runner) -> AbstractContextManager[Spr
         return nullcontext(on_this_machine)
     if runner.gpu_indexes:
         raise DecoybenchError("Give --gpus or --ray, not both: on a cluster, Ray hands out the GPUs.")
+    # Read as Ray is imported. A try at a port that is not Ray's takes 40 s, and it would make twenty.
+    os.environ.setdefault("RAY_NUM_REDIS_GET_RETRIES", "1")
     try:
         from decoybench.harness.cluster import on_cluster
     except ModuleNotFoundError as error:
