@@ -191,5 +191,5 @@ def _default_folder(suite: str, name: str, part: Sequence[Split] | None) -> Path
 def _hashes(suite: str, built: Sequence[Split]) -> dict[str, dict[str, str]]:
     hashes: dict[str, dict[str, str]] = {}
     for split in built:
-        hashes.setdefault(split.task, {})[split.name] = load_task(split.task).hashes[suite][split.name]
+        hashes.setdefault(split.task, {})[split.name] = load_task(split.task).all_hashes[suite][split.name]
     return hashes

@@ -55,4 +55,4 @@ def read_boards(root: Path) -> dict[str, list[Entry]]:
 
 def frozen_tasks(suite: str) -> dict[str, Frozen]:
     tasks = {name: load_task(name) for name in TASKS}
-    return {name: Frozen(task.version, task.hashes.get(suite, {})) for name, task in tasks.items()}
+    return {name: Frozen(task.version, task.all_hashes.get(suite, {})) for name, task in tasks.items()}

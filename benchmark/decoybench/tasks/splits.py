@@ -42,7 +42,7 @@ def load_splits(task_name: str, suite: str, names: Sequence[str] | None = None) 
     except (ValueError, LookupError) as error:
         raise _mismatch(task, suite, names[0], "the recipes do not fit the source") from error
     for split in splits:
-        found, frozen = split_hash(split), task.hashes[suite][split.name]
+        found, frozen = split_hash(split), task.all_hashes[suite][split.name]
         if found != frozen:
             raise _mismatch(task, suite, split.name, f"its SHA-256 is {found[:12]}…, not {frozen[:12]}…")
     return splits

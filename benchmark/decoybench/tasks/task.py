@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from decoybench import paths
 from decoybench.errors import DecoybenchError, unknown
@@ -31,8 +31,16 @@ class Task(BaseModel, extra="forbid", frozen=True):
     """The splits that run only when asked for. Each may hold a subset of the examples."""
     places: dict[str, str] = {}
     """By suite, the SHA-256 of the places where the adaptive attack may put a distractor."""
-    hashes: dict[str, dict[str, str]] = {}
+    all_hashes: dict[str, dict[str, str]] = Field(default={}, alias="hashes")
     """The SHA-256 of each split, by suite."""
+
+    @property
+    def hashes(self) -> dict[str, dict[str, str]]:
+        """Those of `splits` alone, and so fixed for a task version."""
+        return {
+            suite: {name: value for name, value in hashes.items() if name in self.splits}
+            for suite, hashes in self.all_hashes.items()
+        }
 
     @property
     def folder(self) -> Path:

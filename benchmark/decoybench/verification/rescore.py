@@ -43,7 +43,7 @@ def rescore(row: Row) -> list[str]:
         task_versions={name: task.version for name, task in tasks.items()},
         split_hashes={
             name: {
-                split.name: task.hashes[stored.suite][split.name]
+                split.name: task.all_hashes[stored.suite][split.name]
                 for split in row.splits
                 if split.task == name
             }
