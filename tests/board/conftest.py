@@ -48,7 +48,8 @@ def make_result():
             splits=splits,
             predictions=predictions,
             task_versions={task.name: task.version for task in tasks} | more.get("versions", {}),
-            split_hashes={task.name: task.hashes.get(suite, {}) for task in tasks} | more.get("hashes", {}),
+            split_hashes={task.name: task.all_hashes.get(suite, {}) for task in tasks}
+            | more.get("hashes", {}),
             run={"isolated": more.get("isolated", True)},
         )
 
