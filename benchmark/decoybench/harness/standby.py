@@ -15,21 +15,22 @@ class Standby:
         self._pool = ThreadPoolExecutor(1)
         self._next: Future[Instance] | None = None
         self._held = ExitStack()
-        self._output = Output(runner.limits)
+        self.output = Output(runner.limits)
+        """Where the next copy writes."""
 
     def order(self) -> None:
-        if not self._next:
-            self._output = Output(self._runner.limits)
-            self._next = self._pool.submit(self._held.enter_context, self._runner.start(self._output))
+        """At most once between two `take`s."""
+        self._next = self._pool.submit(self._held.enter_context, self._runner.start(self.output))
 
-    def take(self, owner: ExitStack) -> tuple[Instance, Output] | None:
-        """The copy, which `owner` is now to end. None if none was ordered; raises if it could not start."""
+    def take(self, owner: ExitStack) -> Instance:
+        """The ordered copy, or else one started now, for `owner` to end. Raises if it could not start."""
         ordered, self._next = self._next, None
+        output, self.output = self.output, Output(self._runner.limits)
         if not ordered:
-            return None
+            return owner.enter_context(self._runner.start(output))
         instance = ordered.result()
         owner.enter_context(self._held.pop_all())
-        return instance, self._output
+        return instance
 
     def close(self) -> None:
         self._pool.shutdown()

@@ -23,7 +23,7 @@ BRIEF_SECONDS = 5.0
 
 
 class Supervisor:
-    """Runs one copy of the submission at a time, and starts another after each fault."""
+    """Asks one copy of the submission at a time, and starts another after each fault."""
 
     def __init__(self, runner: Runner, ledger: Ledger) -> None:
         self._runner, self._ledger = runner, ledger
@@ -87,11 +87,8 @@ class Supervisor:
 
     def _start_copy(self) -> Conversation:
         runner = self._runner
-        self._output = Output(runner.limits)
-        if ready := self._standby.take(self._running):
-            instance, self._output = ready
-        else:
-            instance = self._running.enter_context(runner.start(self._output))
+        self._output = self._standby.output
+        instance = self._standby.take(self._running)
         if self._start_ahead:
             self._standby.order()
         self._conversation = Conversation(instance, self._output, runner.limits)
