@@ -29,7 +29,7 @@ from decoybench.results import Result, SubmissionInfo, build_result, check_folde
 from decoybench.sdk import Model
 from decoybench.tasks.examples import Split
 from decoybench.tasks.plan import DEFAULT_SUITE, plan
-from decoybench.tasks.task import TASKS, load_task
+from decoybench.tasks.task import TASKS, frozen_hashes, load_task
 from decoybench.verification.rescore import Row
 
 Progress = Callable[[int, int], None]
@@ -86,7 +86,8 @@ def run_evaluation(
         chosen.prepare()
         if earlier:
             require_same_answers(earlier, chosen, folders[-1])
-        identity = [submission.content_hash, chosen.fingerprint(), _hashes(suite, built), machine.hardware()]
+        hashes = frozen_hashes(suite, built)
+        identity = [submission.content_hash, chosen.fingerprint(), hashes, machine.hardware()]
         with open_journal(hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:32], fresh) as journal:
             notify(f"Running {submission.name} on the {suite} suite.")
             try:
@@ -163,7 +164,7 @@ def _conclude(
         built.sort(
             key=lambda split: (TASKS.index(split.task), load_task(split.task).all_splits.index(split.name))
         )
-    hashes = _hashes(suite, built)
+    hashes = frozen_hashes(suite, built)
     result = build_result(
         submission=info,
         suite=suite,
@@ -186,10 +187,3 @@ def _default_folder(suite: str, name: str, part: Sequence[Split] | None) -> Path
         if part and lacking(folder, part):
             return folder / "partial"
     return folder
-
-
-def _hashes(suite: str, built: Sequence[Split]) -> dict[str, dict[str, str]]:
-    hashes: dict[str, dict[str, str]] = {}
-    for split in built:
-        hashes.setdefault(split.task, {})[split.name] = load_task(split.task).all_hashes[suite][split.name]
-    return hashes

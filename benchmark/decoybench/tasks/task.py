@@ -1,5 +1,6 @@
 """A task's definition, as tasks/<task>/task.toml gives it."""
 
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -9,6 +10,7 @@ from pydantic import BaseModel, Field
 from decoybench import paths
 from decoybench.errors import DecoybenchError, unknown
 from decoybench.files import read_toml
+from decoybench.tasks.examples import Split
 
 TASKS = ("multirc", "fever", "squad", "squad_addsent")
 SUITES = ("sample", "dev", "lite", "medium", "full")
@@ -67,3 +69,11 @@ def load_task(name: str) -> Task:
     if name.lower() not in TASKS:
         raise unknown("task", name, TASKS)
     return read_toml(paths.TASKS / name.lower() / "task.toml", Task)
+
+
+def frozen_hashes(suite: str, splits: Iterable[Split]) -> dict[str, dict[str, str]]:
+    """The SHA-256 that task.toml gives each of these splits, by task."""
+    hashes: dict[str, dict[str, str]] = {}
+    for split in splits:
+        hashes.setdefault(split.task, {})[split.name] = load_task(split.task).all_hashes[suite][split.name]
+    return hashes

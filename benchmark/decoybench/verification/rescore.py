@@ -7,7 +7,7 @@ from pathlib import Path
 from decoybench.results import Result, build_result, load_predictions, load_result
 from decoybench.tasks.examples import Prediction, Split
 from decoybench.tasks.plan import plan
-from decoybench.tasks.task import TASKS, load_task
+from decoybench.tasks.task import TASKS, frozen_hashes, load_task
 
 
 @dataclass(frozen=True)
@@ -41,14 +41,7 @@ def rescore(row: Row) -> list[str]:
         splits=row.splits,
         predictions=row.predictions,
         task_versions={name: task.version for name, task in tasks.items()},
-        split_hashes={
-            name: {
-                split.name: task.all_hashes[stored.suite][split.name]
-                for split in row.splits
-                if split.task == name
-            }
-            for name, task in tasks.items()
-        },
+        split_hashes=frozen_hashes(stored.suite, row.splits),
         run=stored.run,
     )
     return list(_differences((), stored.model_dump(mode="json"), again.model_dump(mode="json")))
