@@ -101,3 +101,18 @@ def test_an_attack_does_not_depend_on_which_parses_are_still_remembered():
 
 def attack_and_process(example):
     return attack_examples("squad", [example])[0], os.getpid()
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_what_an_attack_parses_first_is_among_the_texts_that_are_parsed_ahead(task):
+    asked = []
+
+    def recording(text):
+        asked.append(text)
+        return annotate._spacy_parse(text)
+
+    for example in read_originals(task, "sample"):
+        asked.clear()
+        with annotate.using(recording):
+            attack_examples(task, [example])
+        assert asked[0] == texts_to_parse(task, example)[0]

@@ -4,14 +4,12 @@ import hashlib
 from collections.abc import Sequence
 from random import Random
 
-from decoybench.attacks import fever, multirc, squad, style
-from decoybench.attacks.fake_answers import model_answer
-from decoybench.attacks.tidy import first_question
+from decoybench.attacks import fever, multirc, squad
 from decoybench.errors import unknown
 from decoybench.tasks.attack import Attack
 from decoybench.tasks.examples import Example
 
-_ATTACKERS = {"multirc": multirc.attack, "fever": fever.attack, "squad": squad.attack}
+_ATTACKERS = {"multirc": multirc, "fever": fever, "squad": squad}
 
 
 def attack_examples(task: str, examples: Sequence[Example], seed: int = 0) -> list[Attack | None]:
@@ -21,16 +19,13 @@ def attack_examples(task: str, examples: Sequence[Example], seed: int = 0) -> li
     """
     if task not in _ATTACKERS:
         raise unknown("task to attack", task, _ATTACKERS)
-    return [_ATTACKERS[task](example, _random(seed, example)) for example in examples]
+    return [_ATTACKERS[task].attack(example, _random(seed, example)) for example in examples]
 
 
 def texts_to_parse(task: str, example: Example) -> list[str]:
     """What an attack on it is likely to parse. Only the speed depends on this."""
-    if task == "fever":
-        return [style.prose(example.query)]
-    if task == "multirc":
-        return [first_question(style.from_multirc(example.query)) + "?"]
-    return [first_question(style.prose(example.query)) + "?", model_answer(example.answers)]
+    texts: list[str] = _ATTACKERS[task].texts_to_parse(example)
+    return texts
 
 
 def _random(seed: int, example: Example) -> Random:

@@ -19,6 +19,10 @@ _TITLE_OF_A_WORK = re.compile(r"^(The|An?) |:")
 _SINGLES_OUT = ("only", "sole", "last", "final", "capital", "most", "least", *ORDINALS)
 
 
+def texts_to_parse(example: Example) -> list[str]:
+    return [style.prose(example.query)]
+
+
 def attack(example: Example, rng: Random) -> Attack | None:
     claim = parse(style.prose(example.query))
     if not claim.words:

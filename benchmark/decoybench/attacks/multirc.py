@@ -9,12 +9,16 @@ from decoybench.attacks.candidates import as_answer
 from decoybench.attacks.mutation import Mutation, NoStandInError, fold
 from decoybench.attacks.names import find_names
 from decoybench.attacks.placement import place
-from decoybench.attacks.questions import Question, analyse
+from decoybench.attacks.questions import Question, analyse, as_parsed
 from decoybench.attacks.relatives import without_question_words
 from decoybench.attacks.statements import Answer, state, with_lead
 from decoybench.attacks.words import PREPOSITIONS
 from decoybench.tasks.attack import Attack
 from decoybench.tasks.examples import Example
+
+
+def texts_to_parse(example: Example) -> list[str]:
+    return [as_parsed(style.from_multirc(example.query))]
 
 
 def attack(example: Example, rng: Random) -> Attack | None:

@@ -59,9 +59,14 @@ class Question:
         return bool(self.preposition) or self.before.rpartition(" ")[2].lower() in PREPOSITIONS
 
 
+def as_parsed(text: str) -> str:
+    """What `analyse` hands to the parser."""
+    return first_question(text) + "?"
+
+
 def analyse(text: str) -> Question | None:
     """The question's parts, or None if no rule fits."""
-    question = _analyse(first_question(text))
+    question = _analyse(as_parsed(text))
     return question if question and _is_untangled(question) else None
 
 
@@ -112,9 +117,9 @@ def _hides_a_verb(question: Question) -> bool:
 
 
 def _analyse(text: str) -> Question | None:
-    if len(text.split()) < 2:
+    if len(text.removesuffix("?").split()) < 2:
         return None
-    parsed = parse(text + "?")
+    parsed = parse(text)
     words = [word for word in parsed.words if word.text != "?"]
     if words[0].lower in _ORDERS and words[1].lower not in ("of", *QUESTION_WORDS):
         return Question(parsed, "list", spell(words[1:]))

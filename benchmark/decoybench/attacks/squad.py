@@ -4,11 +4,11 @@ from dataclasses import replace
 from random import Random
 
 from decoybench.attacks import checks, style, topic
-from decoybench.attacks.fake_answers import fake_answer
+from decoybench.attacks.fake_answers import fake_answer, model_answer
 from decoybench.attacks.mutation import Mutation, NoStandInError, fold
 from decoybench.attacks.names import find_names
 from decoybench.attacks.placement import opens_with_pronoun
-from decoybench.attacks.questions import analyse
+from decoybench.attacks.questions import analyse, as_parsed
 from decoybench.attacks.relatives import without_question_words
 from decoybench.attacks.statements import state
 from decoybench.tasks.attack import Attack
@@ -16,6 +16,10 @@ from decoybench.tasks.examples import Example
 
 DISTRACTORS = 5
 _TRIES = 30
+
+
+def texts_to_parse(example: Example) -> list[str]:
+    return [as_parsed(style.prose(example.query)), model_answer(example.answers)]
 
 
 def attack(example: Example, rng: Random) -> Attack | None:
