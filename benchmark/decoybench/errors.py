@@ -2,8 +2,10 @@
 
 import difflib
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from pydantic import ValidationError
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
 
 class DecoybenchError(Exception):
@@ -18,7 +20,7 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> DecoybenchError:
     return DecoybenchError(f"There is no {kind} {name!r}.{hint} Choose from: {', '.join(names)}.")
 
 
-def invalid(what: object, error: ValidationError) -> DecoybenchError:
+def invalid(what: object, error: "ValidationError") -> DecoybenchError:
     """The error for a file that does not fit its schema, naming the first few fields at fault."""
     faults = [
         ": ".join(filter(None, [".".join(map(str, fault["loc"])), fault["msg"]])) for fault in error.errors()

@@ -133,3 +133,9 @@ def test_evaluating_imports_neither_torch_nor_an_nlp_library():
     ).stdout.split()
     assert "decoybench.harness.run" in modules
     assert not {"torch", "transformers", "spacy", "nltk"} & set(modules)
+
+
+def test_the_help_loads_no_heavy_library():
+    code = "import sys, decoybench.cli.main; print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert not {"pydantic", "rich", "numpy", "docker"} & set(done.stdout.split())

@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from decoybench.cli.progress import progress_bar
 from decoybench.cli.terminal import counted, say
 from decoybench.errors import DecoybenchError
 
@@ -44,6 +43,7 @@ def attack(
 ) -> None:
     """Plant distractors in a SQuAD or ERASER file of your own."""
     from decoybench.attack_tool.run import Writer, attack_file
+    from decoybench.cli.progress import progress_bar
 
     annotator = annotator.lower()
     if llm and (vectors or annotator != "spacy"):

@@ -7,13 +7,13 @@ import typer
 from decoybench import paths
 from decoybench.cli.terminal import say
 from decoybench.errors import DecoybenchError
-from decoybench.files import read_text, write_atomically
 
 
 def findings(
     check: Annotated[bool, typer.Option("--check", help="Write nothing; fail if a table is stale.")] = False,
 ) -> None:
     """Write the tables of docs/findings.md from the published predictions."""
+    from decoybench.files import read_text, write_atomically
     from decoybench.findings.measures import Measures
     from decoybench.findings.page import fill
 
