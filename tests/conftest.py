@@ -64,6 +64,14 @@ def model_path():
     return cache(lambda name: Path(snapshot_download(name, revision=commits[name], allow_patterns=files)))
 
 
+@pytest.fixture(scope="session")
+def roberta_words():
+    """roberta-base's tokenizer and configuration, for tests that need no trained weights."""
+    commit = "e2da8e2f811d1448a5b465c236feacd80ffbac7b"
+    files = ["*.json", "*.txt"]
+    return Path(snapshot_download("FacebookAI/roberta-base", revision=commit, allow_patterns=files))
+
+
 @pytest.fixture
 def decoybench(tmp_path):
     """Runs the installed command in an empty folder."""

@@ -20,10 +20,10 @@ def scores(decoybench, tmp_path, name, task, *options):
 
 
 @pytest.fixture
-def saved(tmp_path, model_path):
+def saved(tmp_path, roberta_words):
     """A classifier as a Trainer leaves it, with labels that say nothing and inputs of 64 tokens."""
     folder = tmp_path / "my model"
-    tokenizer = AutoTokenizer.from_pretrained(model_path(NLI))
+    tokenizer = AutoTokenizer.from_pretrained(roberta_words)
     sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 8}
     model = BertForSequenceClassification(
         BertConfig(vocab_size=len(tokenizer), max_position_embeddings=64, **sizes)

@@ -35,12 +35,11 @@ def labelled():
 
 
 @pytest.fixture(scope="module")
-def load(model_path, tmp_path_factory):
+def load(roberta_words, tmp_path_factory):
     checkpoint, weights = tmp_path_factory.mktemp("checkpoint"), tmp_path_factory.mktemp("weights")
-    source = model_path("deepset/tinyroberta-squad2")
     torch.manual_seed(0)
-    AutoModel.from_config(AutoConfig.from_pretrained(source, **SIZES)).save_pretrained(checkpoint)
-    AutoTokenizer.from_pretrained(source).save_pretrained(checkpoint)
+    AutoModel.from_config(AutoConfig.from_pretrained(roberta_words, **SIZES)).save_pretrained(checkpoint)
+    AutoTokenizer.from_pretrained(roberta_words).save_pretrained(checkpoint)
     part = Classifier(checkpoint).cuda().train()
     rows = [(part.windows(full_query(e.query, e.candidate), e.context)[0], y) for _, e, y in labelled()]
     optimizer, draw = torch.optim.AdamW(part.parameters(), lr=3e-4), random.Random(0)

@@ -7,7 +7,7 @@ from decoybench.errors import DecoybenchError
 from decoybench.harness.models import fetch_model
 
 COMMIT = "ab" * 20
-REAL = "cross-encoder/nli-MiniLM2-L6-H768"
+REAL = "cross-encoder/ms-marco-MiniLM-L6-v2"
 
 
 @pytest.fixture
@@ -56,7 +56,7 @@ def test_a_model_that_cannot_be_had_is_named(publish):
 
 
 def test_a_submission_sees_its_listed_model_as_main_and_no_other(ask, puppet, runner_name):
-    commit = "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d"
+    commit = "233902d25c440f23af6f7d6e94d2946bac0bee0a"
     with (puppet / "submission.toml").open("a") as manifest:
         manifest.write(f'models = ["{REAL}@{commit}"]\n')
     query = f"""
@@ -68,5 +68,5 @@ read_only = bool(os.statvfs(folder).f_flag & os.ST_RDONLY)
 entry["answer"] = json.dumps([kind, (only / "refs/main").read_text(), read_only])
 """
     result = ask([query], runner_name, task="squad")
-    assert json.loads(result.answers[0]) == ["roberta", commit, runner_name == "docker"]
+    assert json.loads(result.answers[0]) == ["bert", commit, runner_name == "docker"]
     assert list(result.runner.describe()["models"]) == [f"{REAL}@{commit}"]

@@ -11,23 +11,23 @@ from reference.training import train, validation
 
 BERT_WORDS = "cross-encoder/ms-marco-MiniLM-L6-v2"
 KINDS = {
-    "bert": (BERT_WORDS, {}),
-    "electra": (BERT_WORDS, {"embedding_size": 16}),
-    "roberta": ("deepset/tinyroberta-squad2", {"max_position_embeddings": 514, "type_vocab_size": 1}),
+    "bert": {},
+    "electra": {"embedding_size": 16},
+    "roberta": {"max_position_embeddings": 514, "type_vocab_size": 1},
 }
 
 
 @pytest.fixture(scope="session")
-def tiny_encoder(model_path, tmp_path_factory):
+def tiny_encoder(model_path, roberta_words, tmp_path_factory):
     """From an architecture to a checkpoint of random weights with no head, as the papers' have none."""
 
     @cache
     def make(kind):
-        source, options = KINDS[kind]
-        folder, tokenizer = tmp_path_factory.mktemp(kind), AutoTokenizer.from_pretrained(model_path(source))
+        source = roberta_words if kind == "roberta" else model_path(BERT_WORDS)
+        folder, tokenizer = tmp_path_factory.mktemp(kind), AutoTokenizer.from_pretrained(source)
         sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 32}
         config = AutoConfig.for_model(
-            kind, vocab_size=len(tokenizer), initializer_range=0.2, **sizes, **options
+            kind, vocab_size=len(tokenizer), initializer_range=0.2, **sizes, **KINDS[kind]
         )
         torch.manual_seed(0)
         AutoModel.from_config(config).save_pretrained(folder)

@@ -32,14 +32,15 @@ def texts(example, spans):
 
 
 @pytest.fixture(scope="module")
-def tiny(model_path, tmp_path_factory):
-    """A RoBERTa of random weights, small enough to train in a second."""
-    source, folder = model_path("cross-encoder/nli-MiniLM2-L6-H768"), tmp_path_factory.mktemp("tiny")
+def tiny(roberta_words, tmp_path_factory):
+    """A RoBERTa of random weights with NLI's labels, small enough to train in a second."""
+    source, folder = roberta_words, tmp_path_factory.mktemp("tiny")
     sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
     torch.manual_seed(0)
-    AutoModel.from_config(AutoConfig.from_pretrained(source, initializer_range=0.2, **sizes)).save_pretrained(
-        folder
-    )
+    config = AutoConfig.from_pretrained(source, initializer_range=0.2, **sizes)
+    config.id2label = dict(enumerate(("contradiction", "entailment", "neutral")))
+    config.label2id = {label: number for number, label in config.id2label.items()}
+    AutoModel.from_config(config).save_pretrained(folder)
     AutoTokenizer.from_pretrained(source).save_pretrained(folder)
     return folder
 

@@ -10,8 +10,8 @@ from reference.windows import WINDOW, Window, Windower
 
 
 @pytest.fixture(scope="module", params=[True, False])
-def windower(model_path, request):
-    return Windower(model_path("deepset/tinyroberta-squad2"), query_first=request.param)
+def windower(roberta_words, request):
+    return Windower(roberta_words, query_first=request.param)
 
 
 @pytest.mark.parametrize("words", [1, 63, 64, 65, 500, 505, 506, 507, 950, 3000])
