@@ -3,6 +3,7 @@
 Usage: PYTHONPATH=submissions python benchmarks/int8.py
 """
 
+import threading
 from typing import Any
 from unittest.mock import patch
 
@@ -33,10 +34,12 @@ class Int8:
         self._bias = torch.cat([layer.bias.detach() for layer in layers])
         self._largest = torch.full([self._weight.shape[1]], 1e-3)
         self._matrix: Any = None
+        self._lock = threading.Lock()
 
     def __call__(self, states: torch.Tensor, gelu: bool = False) -> torch.Tensor:
         if self.calibrating:
-            self._largest = self._largest.maximum(states.abs().amax(dim=0))
+            with self._lock:
+                self._largest = self._largest.maximum(states.abs().amax(dim=0))
             result = torch.nn.functional.linear(states, self._weight, self._bias)
         else:
             if self._matrix is None:

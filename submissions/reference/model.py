@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+import transformers.modeling_utils  # noqa: F401  # slow, so before the greeting: a copy may start early
 
 from decoybench import sdk
 from reference.classifier import Classifier
@@ -85,6 +86,7 @@ class ReferenceModel:
                 if path not in self._loaded:
                     checkpoint = self._model_path(settings["model"].partition("@")[0])
                     self._loaded[path] = part = load_part(path, checkpoint).to(self._device)
+                    part.reads_in_lanes = self._device == "cpu"
                     for encoder in part.encoders():
                         self._speed_up(encoder)
                 return self._loaded[path]

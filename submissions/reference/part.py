@@ -9,6 +9,7 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 
 from reference.hints import with_hints
+from reference.lanes import in_lanes, in_turn
 from reference.windows import Window, Windower, by_length
 
 LORA_SCALE = 2.0
@@ -30,6 +31,8 @@ class Part(torch.nn.Module, ABC):
     network: Any
     batch_tokens: int | None = None
     """The most that `read` gives the network at once, padding included. Default: by the device."""
+    reads_in_lanes = False
+    """Whether `read` may use other threads, which a caller's autocast would not reach."""
 
     def __init__(self, checkpoint: Path, query_first: bool | None = None) -> None:
         super().__init__()
@@ -87,17 +90,19 @@ class Part(torch.nn.Module, ABC):
     def _logits(self, windows: Sequence[Window]) -> list[torch.Tensor]:
         """In batches of like length. When memory runs out the batch is halved, and stays so."""
         self.batch_tokens = self.batch_tokens or _BATCH_TOKENS[next(self.parameters()).device.type]
+        run = in_lanes if self.reads_in_lanes else in_turn
         logits: dict[int, torch.Tensor] = {}
         while waiting := [index for index in range(len(windows)) if index not in logits]:
-            for places in by_length([windows[index] for index in waiting], self.batch_tokens):
-                indexes = [waiting[place] for place in places]
-                batch = [windows[index] for index in indexes]
+            cut = by_length([windows[index] for index in waiting], self.batch_tokens)
+            batches = [{waiting[place]: windows[waiting[place]] for place in places} for places in cut]
+            results = run(lambda batch: self(list(batch.values())).float().cpu(), batches)
+            for batch in batches:
                 try:
-                    logits.update(zip(indexes, self(batch).float().cpu(), strict=True))
+                    logits.update(zip(batch, next(results), strict=True))
                 except torch.OutOfMemoryError:
                     if len(batch) == 1:
                         raise
-                    self.batch_tokens = len(batch) * len(batch[-1].ids) // 2
+                    self.batch_tokens = len(batch) * max(len(w.ids) for w in batch.values()) // 2
                     break
         return [logits[index] for index in range(len(windows))]
 
