@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from decoybench.harness import supervisor
+from decoybench.harness import docker_runner, supervisor
 from decoybench.harness.run import run_splits
 from decoybench.harness.runners import Limits, choose_runner
 from decoybench.harness.submission import load_submission
@@ -17,9 +17,10 @@ SEEN = "entry['answer'] = seen = globals().get('seen', '') + example['context']"
 def run(puppet, monkeypatch):
     """Asks four versions of one example, and so four copies."""
 
-    def run(name, on_answer=lambda done: None, queries=(SEEN,) * 4, brief=math.inf):
+    def run(name, on_answer=lambda done: None, queries=(SEEN,) * 4, brief=math.inf, roomy=False):
         monkeypatch.setattr(supervisor, "BRIEF_SECONDS", brief)
-        runner = choose_runner(load_submission(puppet), name, Limits(), print)
+        monkeypatch.setattr(docker_runner, "_SPARE_GB", 0 if roomy else math.inf)
+        runner = choose_runner(load_submission(puppet), name, Limits(memory_gb=0.5), print)
         runner.prepare()
         splits = [
             Split("squad", f"split-{n}", (Example("1", "d", "1", str(n), query, ("?",)),))
@@ -43,8 +44,21 @@ def test_each_copy_still_sees_its_own_share_alone(run, runner_name, orders):
     assert len(orders) == {"docker": 2, "process": 0}[runner_name]
 
 
-def test_nothing_starts_ahead_of_a_slow_copy(run, engine, orders):
+def test_nothing_starts_ahead_of_a_slow_copy_where_memory_is_short(run, engine, orders):
     assert (run("docker", brief=0), orders) == (["0", "1", "2", "3"], [])
+
+
+def test_with_room_for_two_every_later_container_starts_ahead(run, runner_name, orders):
+    assert run(runner_name, brief=0, roomy=True) == ["0", "1", "2", "3"]
+    assert len(orders) == {"docker": 3, "process": 0}[runner_name]
+
+
+@pytest.mark.parametrize(("change", "room"), [(-0.1, True), (0.1, False)])
+def test_there_is_room_if_two_limits_leave_four_gigabytes(change, room, puppet, engine):
+    half = (engine.info()["MemTotal"] / 2**30 - 4) / 2
+    runner = choose_runner(load_submission(puppet), "docker", Limits(memory_gb=half + change), print)
+    runner.prepare()
+    assert runner.has_room_for_two() is room
 
 
 def test_a_crash_costs_only_its_example(run, containers):

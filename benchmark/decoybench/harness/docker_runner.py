@@ -25,6 +25,8 @@ from decoybench.harness.text import excerpt
 
 HOST_LABEL, PID_LABEL = "decoybench.host", "decoybench.pid"
 _MODELS, _SCRATCH = "/models", "/tmp"
+_SPARE_GB = 4
+"""For the harness and the system."""
 
 
 class DockerRunner(Runner):
@@ -49,6 +51,11 @@ class DockerRunner(Runner):
 
     def describe(self) -> dict[str, Any]:
         return {**super().describe(), "image_id": self.image.id}
+
+    def has_room_for_two(self) -> bool:
+        with engine_errors("run the submission"):
+            total: int = self.client.api.info()["MemTotal"]
+        return (2 * self.limits.memory_gb + _SPARE_GB) * 2**30 <= total
 
     @contextmanager
     def start(self, output: Output) -> Iterator[Instance]:

@@ -59,6 +59,10 @@ class Runner(ABC):
             runner.gpu_indexes, runner.gpus = [index], [name]
         return runners or [self]
 
+    def has_room_for_two(self) -> bool:
+        """Whether the machine could hold two copies, each at its limit of memory."""
+        return False
+
     @abstractmethod
     def start(self, output: Output) -> AbstractContextManager[Instance]:
         """A fresh copy of the submission, of which nothing is left when the context ends."""

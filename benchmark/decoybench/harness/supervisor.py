@@ -40,13 +40,15 @@ class Supervisor:
         self._start_ahead = False
 
     def answer_shards(self, shards: Sequence[Sequence[Question]]) -> None:
-        """Each in a fresh copy. After a brief one, each starts while the one before it answers."""
+        """Each in a fresh copy. Where memory allows, each starts while the one before it answers."""
         # Processes could get in each other's way, and so could two copies on a GPU.
         may_overlap, brief = self._runner.isolated and not self._runner.gpus, False
         shards = [shard for shard in shards if not all(map(self._ledger.has, shard))]
+        roomy = may_overlap and len(shards) > 1 and self._runner.has_room_for_two()
         with closing(self._standby):
             for number, shard in enumerate(shards, 1):
-                self._start_ahead, started = may_overlap and brief and number < len(shards), time.monotonic()
+                self._start_ahead = may_overlap and (roomy or brief) and number < len(shards)
+                started = time.monotonic()
                 self.answer_shard(shard)
                 brief = time.monotonic() - started < BRIEF_SECONDS
 
