@@ -6,6 +6,7 @@ from functools import cache
 import psutil
 import pytest
 
+from decoybench import paths
 from decoybench.harness.models import fetch_model
 from decoybench.harness.submission import PROTOCOL_TASKS, load_submission
 from decoybench.tasks.plan import plan
@@ -13,7 +14,8 @@ from decoybench.tasks.plan import plan
 
 @pytest.fixture(scope="session")
 def model_path():
-    listed = {model.partition("@")[0]: model for model in load_submission("baseline_roberta").models}
+    models = (m for name in ("baseline_roberta", "baseline_bert") for m in load_submission(name).models)
+    listed = {model.partition("@")[0]: model for model in models}
 
     @cache
     def path(name):
@@ -21,6 +23,17 @@ def model_path():
         return model.folder / "snapshots" / model.commit
 
     return path
+
+
+@pytest.fixture(scope="session")
+def weights():
+    """From an included row's name to its folders of weights."""
+
+    def folders(name):
+        names = dict.fromkeys([name, name.replace("rationale", "baseline")])
+        return [paths.SUBMISSIONS / folder / "weights" for folder in names]
+
+    return folders
 
 
 @pytest.fixture(scope="session")

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import pytest
 
-from decoybench import paths
 from decoybench.harness.in_process import run_model
 from decoybench.harness.run import run_splits
 from decoybench.harness.runners import Limits, choose_runner
-from decoybench.harness.submission import PROTOCOL_TASKS, load_submission
+from decoybench.harness.submission import load_submission
 from decoybench.tasks.plan import plan
 from reference.model import ReferenceModel
 
 HERE = Path(__file__).parent
+DEFENDED = ["rationale_roberta", "rationale_bert"]
 
 
 def ignore(*_):
@@ -45,19 +45,23 @@ def test_a_whole_evaluation_of_full(copies, full, command_rate, tmp_path):
     assert (tmp_path / "predictions.jsonl").read_bytes().count(b"\n") == copies * size(full)
 
 
-def test_lite_through_make(command_rate, tmp_path):
-    prepared("rationale_roberta")
+def lite(name):
+    return plan(load_submission(name).tasks, "lite", (), (), print)[1]
+
+
+@pytest.mark.parametrize("name", DEFENDED)
+def test_lite_through_make(name, command_rate, tmp_path):
+    prepared(name)
     options = ["SUITE=lite", "RUNNER=docker", f"OUT={tmp_path}", "ARGS=--fresh"]
-    command = ["make", "-C", HERE.parents[1], "evaluate", "SUBMISSION=rationale_roberta", *options]
-    command_rate(command, size(plan(PROTOCOL_TASKS, "lite", (), (), print)[1]), "lite")
+    command = ["make", "-C", HERE.parents[1], "evaluate", f"SUBMISSION={name}", *options]
+    command_rate(command, size(lite(name)), f"lite, {name}")
     assert (tmp_path / "result.json").exists()
 
 
-def test_lite_by_the_loaded_model_alone(model_path, rate):
-    folders = [paths.SUBMISSIONS / f"{name}_roberta" / "weights" for name in ("rationale", "baseline")]
-    model = ReferenceModel(*folders, model_path=model_path)
-    for task in PROTOCOL_TASKS:
+@pytest.mark.parametrize("name", DEFENDED)
+def test_lite_by_the_loaded_model_alone(name, model_path, weights, rate):
+    model, splits = ReferenceModel(*weights(name), model_path=model_path), lite(name)
+    for task in load_submission(name).tasks:
         model.predict(task, [{"query": "Who?", "context": "Nobody."}])
-    _, splits = plan(PROTOCOL_TASKS, "lite", (), (), print)
-    run = rate(lambda: run_model(model, splits, ignore), size(splits), "lite", rounds=1)
+    run = rate(lambda: run_model(model, splits, ignore), size(splits), f"lite, {name}", rounds=1)
     assert not any(p.error for split in run.predictions.values() for p in split.values())

@@ -4,7 +4,7 @@ import pytest
 import torch
 from transformers import AutoConfig, AutoModelForQuestionAnswering, AutoTokenizer
 
-from decoybench import paths
+from decoybench.harness.submission import load_submission
 from decoybench.tasks.originals import shuffled
 from decoybench.tasks.splits import load_splits
 from reference.model import ReferenceModel
@@ -14,10 +14,7 @@ from reference.span_reader import SpanReader
 
 ON_GPU = torch.cuda.is_available()
 SPLITS = {"multirc": "attacked", "fever": "attacked", "squad": "append-2"}
-ROWS = {
-    "baseline_roberta": ["baseline_roberta"],
-    "rationale_roberta": ["rationale_roberta", "baseline_roberta"],
-}
+ROWS = ["baseline_roberta", "rationale_roberta", "baseline_bert", "rationale_bert"]
 ROBERTA_LARGE = {"num_hidden_layers": 24, "hidden_size": 1024, "num_attention_heads": 16}
 
 
@@ -41,20 +38,19 @@ def make_plain(monkeypatch):
 
 @pytest.mark.parametrize("loop", ["plain", "ours"])
 @pytest.mark.parametrize("name", ROWS)
-def test_answering(name, loop, model_path, monkeypatch, rate):
+def test_answering(name, loop, model_path, weights, monkeypatch, rate):
     if loop == "plain":
         make_plain(monkeypatch)
-    folders = [paths.SUBMISSIONS / folder / "weights" for folder in ROWS[name]]
-    model = ReferenceModel(*folders, model_path=model_path, bf16=False if loop == "plain" else None)
-    batches = {task: inputs(task, model.batch_size) for task in SPLITS}
+    model = ReferenceModel(*weights(name), model_path=model_path, bf16=False if loop == "plain" else None)
+    batches = {task: inputs(task, model.batch_size) for task in load_submission(name).tasks}
     for task, batch in batches.items():
         model.predict(task, batch if ON_GPU else batch[:1])
 
     def answer():
         return [answer for task, batch in batches.items() for answer in model.predict(task, batch)]
 
-    count = len(SPLITS) * model.batch_size
-    assert len(rate(answer, count, name, rounds=3 if ON_GPU else 1, device=model.device)) == count
+    count = len(batches) * model.batch_size
+    assert len(rate(answer, count, name, device=model.device)) == count
 
 
 @pytest.fixture(scope="module")
