@@ -7,11 +7,13 @@ a sixth faster.
 from typing import Any
 
 import torch
-from torch.nn.functional import linear, scaled_dot_product_attention
+from torch.nn.functional import linear, pad, scaled_dot_product_attention
 from torch.nn.utils.rnn import pad_sequence
 from transformers.modeling_outputs import BaseModelOutputWithPastAndCrossAttentions as Output
 
 _USUAL_TOKENS = 1024
+_ROW_STEP = 32
+"""oneDNN compiles a kernel for each number of rows, which takes nearly as long as a batch. So there are few."""
 
 
 def can_unpad(network: Any) -> bool:
@@ -21,12 +23,20 @@ def can_unpad(network: Any) -> bool:
     return known and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
 
 
+def _by_onednn(kind: torch.dtype) -> bool:
+    return kind != torch.float32 or torch.backends.cpu.get_cpu_capability() == "AVX512"
+
+
+def _windows(rows: torch.Tensor, lengths: list[int]) -> tuple[torch.Tensor, ...]:
+    return rows[: sum(lengths)].split(lengths)
+
+
 class Product:
     """Linear layers that take one input, as one matrix product."""
 
     def __init__(self, kind: torch.dtype, *layers: torch.nn.Linear) -> None:
         weight = torch.cat([layer.weight.detach() for layer in layers]).to(kind)
-        self._by_onednn = kind != torch.float32 or torch.backends.cpu.get_cpu_capability() == "AVX512"
+        self._by_onednn = _by_onednn(kind)
         laid_out = torch.ops.mkldnn._reorder_linear_weight
         self._weight = laid_out(weight, _USUAL_TOKENS) if self._by_onednn else weight
         self._bias = torch.cat([layer.bias.detach() for layer in layers]).to(kind)
@@ -56,12 +66,14 @@ class _Layer:
         self._second_norm = layer.output.LayerNorm
 
     def __call__(self, states: torch.Tensor, lengths: list[int], first_only: bool) -> torch.Tensor:
-        """`states` has a row for each token of each window, and stays in fp32."""
-        read = self._keys_and_values(states).split(lengths)
+        """`states` has a row for each token of each window, then any spare rows. It stays in fp32."""
+        read = _windows(self._keys_and_values(states), lengths)
         if first_only:
-            states = torch.stack([window[0] for window in states.split(lengths)])
-        queries = self._queries(states).split(1 if first_only else lengths)
-        attended = torch.cat([self._attend(*window) for window in zip(queries, read, strict=True)])
+            states = torch.stack([window[0] for window in _windows(states, lengths)])
+            lengths = [1] * len(lengths)
+        queries = self._queries(states)
+        windows = map(self._attend, _windows(queries, lengths), read)
+        attended = torch.cat([*windows, queries[sum(lengths) :]])
         states = self._first_norm(states + self._mix(attended))
         result: torch.Tensor = self._second_norm(states + self._narrow(self._widen(states, gelu=True)))
         return result
@@ -85,13 +97,16 @@ class UnpaddedEncoder(torch.nn.Module):
         super().__init__()
         self._layers = [_Layer(layer, kind) for layer in encoder.layer]
         self._first_only = first_only
+        self._row_step = _ROW_STEP if _by_onednn(kind) else 1
 
     def forward(self, padded: torch.Tensor, attention_mask: torch.Tensor | None = None, **_: Any) -> Output:
         real = torch.ones(padded.shape[:2], dtype=torch.bool)
         if attention_mask is not None:
             real = attention_mask[:, 0, 0] == attention_mask[:, 0, 0, :1]
         states, lengths = padded[real], real.sum(dim=1).tolist()
+        states = pad(states, (0, 0, 0, -len(states) % self._row_step))
         for layer in self._layers:
             states = layer(states, lengths, self._first_only and layer is self._layers[-1])
-        result: Any = pad_sequence(list(states.split(1 if self._first_only else lengths)), batch_first=True)
+        windows = states.split(1) if self._first_only else _windows(states, lengths)
+        result: Any = pad_sequence(list(windows), batch_first=True)
         return Output(last_hidden_state=result)
