@@ -13,7 +13,7 @@ from transformers.modeling_outputs import BaseModelOutputWithPastAndCrossAttenti
 
 _USUAL_TOKENS = 1024
 _ROW_STEP = 32
-"""oneDNN compiles a kernel for each number of rows, which takes nearly as long as a batch. So there are few."""
+"""oneDNN compiles a kernel for each number of rows, which can take as long as a batch. So there are few."""
 
 
 def can_unpad(network: Any) -> bool:
@@ -28,7 +28,7 @@ def _by_onednn(kind: torch.dtype) -> bool:
 
 
 def _windows(rows: torch.Tensor, lengths: list[int]) -> tuple[torch.Tensor, ...]:
-    return rows[: sum(lengths)].split(lengths)
+    return tuple(rows[: sum(lengths)].split(lengths))
 
 
 class Product:
