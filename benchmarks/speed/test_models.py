@@ -36,12 +36,12 @@ def make_plain(monkeypatch):
     monkeypatch.setattr(ReferenceModel, "_speed_up", lambda *_: None)
 
 
-@pytest.mark.parametrize("loop", ["plain", "ours"])
+@pytest.mark.parametrize("loop", ["plain", "fp32", "ours"])
 @pytest.mark.parametrize("name", ROWS)
 def test_answering(name, loop, model_path, weights, monkeypatch, rate):
     if loop == "plain":
         make_plain(monkeypatch)
-    model = ReferenceModel(*weights(name), model_path=model_path, bf16=False if loop == "plain" else None)
+    model = ReferenceModel(*weights(name), model_path=model_path, bf16=None if loop == "ours" else False)
     batches = {task: inputs(task, model.batch_size) for task in load_submission(name).tasks}
     for task, batch in batches.items():
         model.predict(task, batch if ON_GPU else batch[:1])
