@@ -1,9 +1,10 @@
-"""Containers that start while the one before them answers."""
+"""Copies that start while the one before them answers."""
 
 import math
 
 import pytest
 
+from decoybench.evaluation import run_evaluation
 from decoybench.harness import docker_runner, supervisor
 from decoybench.harness.run import run_splits
 from decoybench.harness.runners import Limits, choose_runner
@@ -51,6 +52,19 @@ def test_nothing_starts_ahead_of_a_slow_copy_where_memory_is_short(run, engine, 
 def test_with_room_for_two_every_later_container_starts_ahead(run, runner_name, orders):
     assert run(runner_name, brief=0, roomy=True) == ["0", "1", "2", "3"]
     assert len(orders) == {"docker": 3, "process": 0}[runner_name]
+
+
+def test_a_brief_included_submission_starts_ahead_as_a_process_too(orders, monkeypatch):
+    def scores(brief):
+        monkeypatch.setattr(supervisor, "BRIEF_SECONDS", brief)
+        done = run_evaluation("lexical", suite="sample", runner="process", save=False)
+        assert not done.errors
+        return done.result.scores
+
+    in_turn = scores(0)
+    assert not orders
+    assert scores(math.inf) == in_turn
+    assert orders
 
 
 @pytest.mark.parametrize(("change", "room"), [(-0.1, True), (0.1, False)])

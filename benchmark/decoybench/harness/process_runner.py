@@ -29,7 +29,11 @@ class ProcessRunner(Runner):
 
     def fingerprint(self) -> object:
         """The installed packages stand in for an image."""
-        packages = sorted(f"{package.name} {package.version}" for package in metadata.distributions())
+        # Their metadata as text, since parsing it for the versions would take a tenth of a short run.
+        packages = sorted(
+            package.read_text("METADATA") or package.read_text("PKG-INFO") or ""
+            for package in metadata.distributions()
+        )
         return [super().fingerprint(), sys.executable, os.environ.get("PYTHONPATH"), packages]
 
     @contextmanager

@@ -41,10 +41,11 @@ class Supervisor:
 
     def answer_shards(self, shards: Sequence[Sequence[Question]]) -> None:
         """Each in a fresh copy. Where memory allows, each starts while the one before it answers."""
-        # Processes could get in each other's way, and so could two copies on a GPU.
-        may_overlap, brief = self._runner.isolated and not self._runner.gpus, False
+        runner = self._runner
+        # A stranger's processes could get in each other's way, and so could two copies on a GPU.
+        may_overlap, brief = (runner.isolated or runner.submission.included) and not runner.gpus, False
         shards = [shard for shard in shards if not all(map(self._ledger.has, shard))]
-        roomy = may_overlap and len(shards) > 1 and self._runner.has_room_for_two()
+        roomy = may_overlap and len(shards) > 1 and runner.has_room_for_two()
         with closing(self._standby):
             for number, shard in enumerate(shards, 1):
                 self._start_ahead = may_overlap and (roomy or brief) and number < len(shards)

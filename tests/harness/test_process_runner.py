@@ -1,0 +1,19 @@
+"""What is particular to running a submission as a process."""
+
+import pytest
+
+from decoybench.harness.runners import Limits, choose_runner
+from decoybench.harness.submission import load_submission
+
+
+@pytest.mark.parametrize("record", ["tool.dist-info/METADATA", "tool.egg-info/PKG-INFO"])
+def test_another_version_of_a_package_changes_the_fingerprint(record, tmp_path, monkeypatch):
+    runner = choose_runner(load_submission("lexical"), "process", Limits(), print)
+    (tmp_path / record).parent.mkdir()
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def fingerprint(version):
+        (tmp_path / record).write_text(f"Name: tool\nVersion: {version}\n")
+        return runner.fingerprint()
+
+    assert fingerprint(1) == fingerprint(1) != fingerprint(2)
