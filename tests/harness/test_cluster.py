@@ -64,8 +64,10 @@ def test_an_address_with_no_cluster_is_refused_at_once():
 
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        for address in (f"127.0.0.1:{closed.getsockname()[1]}", "no port"):
-            with pytest.raises(DecoybenchError, match="Cannot reach a Ray cluster"):
+        dead = f"127.0.0.1:{closed.getsockname()[1]}"
+        malformed = dict.fromkeys(["no port", "127.0.0.1:abc", f"http://{dead}"], "not HOST:PORT")
+        for address, cause in ({dead: "refused"} | malformed).items():
+            with pytest.raises(DecoybenchError, match=f"Cannot reach a Ray cluster.*{cause}"):
                 run_evaluation("lexical", suite="sample", runner="process", save=False, ray=address)
 
 

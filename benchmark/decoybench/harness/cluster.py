@@ -6,7 +6,7 @@ import os
 import socket
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -72,13 +72,21 @@ def inputs_only(question: Question) -> Question:
 def _connect(address: str) -> None:
     try:
         if address != "auto":  # Ray would try a wrong address for many minutes
-            url = urlsplit(address if "://" in address else f"//{address}")
-            if not url.hostname or not url.port:
-                raise ValueError("it is not HOST:PORT, or auto")
-            socket.create_connection((url.hostname, url.port), timeout=10).close()
+            socket.create_connection(_host_and_port(address), timeout=10).close()
         ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
     except (OSError, ValueError, RuntimeError) as error:
-        raise DecoybenchError(f"Cannot reach a Ray cluster at {address!r}: {error}") from error
+        # Ray's own words for this name a flag of its command.
+        unfound = address == "auto" and isinstance(error, ConnectionError)
+        cause = "this machine is in none that answers. Start one, or give HOST:PORT" if unfound else error
+        raise DecoybenchError(f"Cannot reach a Ray cluster at {address!r}: {cause}") from error
+
+
+def _host_and_port(address: str) -> tuple[str, int]:
+    with suppress(ValueError):
+        url = urlsplit(address if "://" in address else f"//{address}")
+        if url.hostname and url.port and url.scheme not in ("http", "https"):
+            return url.hostname, url.port
+    raise ValueError("it is not HOST:PORT, or auto")
 
 
 def _map(parcel: Any, shares: Shares, ledger: Ledger) -> None:
