@@ -6,10 +6,10 @@ from decoybench.harness.runners import Limits, choose_runner
 from decoybench.harness.submission import load_submission
 
 
-@pytest.mark.parametrize("record", ["tool.dist-info/METADATA", "tool.egg-info/PKG-INFO"])
+@pytest.mark.parametrize("record", ["tool.dist-info/METADATA", "tool.egg-info/PKG-INFO", "tool.egg-info"])
 def test_another_version_of_a_package_changes_the_fingerprint(record, tmp_path, monkeypatch):
     runner = choose_runner(load_submission("lexical"), "process", Limits(), print)
-    (tmp_path / record).parent.mkdir()
+    (tmp_path / record).parent.mkdir(exist_ok=True)
     monkeypatch.syspath_prepend(tmp_path)
 
     def fingerprint(version):

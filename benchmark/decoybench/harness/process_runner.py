@@ -29,11 +29,9 @@ class ProcessRunner(Runner):
 
     def fingerprint(self) -> object:
         """The installed packages stand in for an image."""
-        # Their metadata as text, since parsing it for the versions would take a tenth of a short run.
-        packages = sorted(
-            package.read_text("METADATA") or package.read_text("PKG-INFO") or ""
-            for package in metadata.distributions()
-        )
+        # `name` and `version` would each parse the file again.
+        records = (package.metadata for package in metadata.distributions())
+        packages = sorted(f"{record['Name']} {record['Version']}" for record in records)
         return [super().fingerprint(), sys.executable, os.environ.get("PYTHONPATH"), packages]
 
     @contextmanager
