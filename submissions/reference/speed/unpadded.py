@@ -8,7 +8,7 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers.modeling_outputs import BaseModelOutputWithPastAndCrossAttentions as Output
 
 from reference.speed.deberta import Distances, is_deberta_v3
-from reference.speed.products import ROW_STEP, Product, by_onednn
+from reference.speed.products import ROW_STEP, Product, routine_for
 
 
 def can_unpad(network: Any) -> bool:
@@ -74,7 +74,7 @@ class UnpaddedEncoder(torch.nn.Module):
         super().__init__()
         self._layers = [_Layer(encoder, layer, kind) for layer in encoder.layer]
         self._first_only = first_only
-        self._row_step = ROW_STEP if by_onednn(kind) else 1
+        self._row_step = 1 if routine_for(kind) == "torch" else ROW_STEP
 
     def forward(self, padded: torch.Tensor, attention_mask: torch.Tensor | None = None, **_: Any) -> Output:
         real = torch.ones(padded.shape[:2], dtype=torch.bool)
