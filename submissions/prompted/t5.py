@@ -23,7 +23,10 @@ class T5(Network):
     def __init__(self, module: Any, end: int | None, bf16: bool = False) -> None:
         """`bf16` is for the encoder's products on a CPU. The residual stream and the decoder stay in fp32."""
         super().__init__(module, end)
-        self._blocks = [_Bf16Block(block) for block in module.encoder.block] if bf16 else []
+        self._kind, self._row_step = (torch.bfloat16, ROW_STEP) if bf16 else (torch.float32, 1)
+        self._blocks: list[Callable[[torch.Tensor, torch.Tensor], None]] = [
+            _Bf16Block(block).add_to if bf16 else partial(_add_block, block) for block in module.encoder.block
+        ]
 
     def likelihoods(self, asks: Sequence[Ask], options: Sequence[list[int]]) -> list[torch.Tensor]:
         if any(ask.start for ask in asks) or any(len(option) > 1 for option in options):
@@ -47,31 +50,13 @@ class T5(Network):
         return [results[at] for at in range(len(asks))]
 
     def _encode(self, message: list[int]) -> torch.Tensor:
-        if self._blocks:
-            return self._encode_in_bf16(message)
         stack, length = self.module.encoder, len(message)
-        states = stack.embed_tokens(self.row(message)[0])
-        bias = _bias(stack, 1 - length, length).unfold(1, length, 1).flip(1)[None].contiguous()
-        for block in stack.block:
-            attending, feeding = block.layer
-            attention = attending.SelfAttention
-            queries, keys, values = (
-                part.transpose(0, 1)[None] for part in _project(attention, attending.layer_norm(states))
-            )
-            attended = scaled_dot_product_attention(queries, keys, values, bias, scale=1.0)
-            states.addmm_(attended[0].transpose(0, 1).flatten(1), attention.o.weight.T)
-            _feed(feeding, states)
-        encoded: torch.Tensor = stack.final_layer_norm(states)
-        return encoded
-
-    def _encode_in_bf16(self, message: list[int]) -> torch.Tensor:
-        stack, length = self.module.encoder, len(message)
-        rows = length + -length % ROW_STEP
+        rows = length + -length % self._row_step
         states = pad(stack.embed_tokens(self.row(message)[0]), (0, 0, 0, rows - length))
-        bias = _bias(stack, 1 - rows, rows).bfloat16().unfold(1, rows, 1).flip(1)[None].contiguous()
+        bias = _bias(stack, 1 - rows, rows).to(self._kind).unfold(1, rows, 1).flip(1)[None].contiguous()
         bias[..., length:] = -torch.inf
-        for block in self._blocks:
-            block.add_to(states, bias)
+        for add_to in self._blocks:
+            add_to(states, bias)
         encoded: torch.Tensor = stack.final_layer_norm(states[:length])
         return encoded
 
@@ -90,6 +75,18 @@ class T5(Network):
             decoder.keep(kept)
             states = decoder.step([replies[at][-1] for at in going])
         return [Written(reply, likelihoods[at], at not in going) for at, reply in enumerate(replies)]
+
+
+def _add_block(block: Any, states: torch.Tensor, bias: torch.Tensor) -> None:
+    """With the checkpoint's own matrices, since a large model has no room for a copy."""
+    attending, feeding = block.layer
+    attention = attending.SelfAttention
+    queries, keys, values = (
+        p.transpose(0, 1)[None] for p in _project(attention, attending.layer_norm(states))
+    )
+    attended = scaled_dot_product_attention(queries, keys, values, bias, scale=1.0)
+    states.addmm_(attended[0].transpose(0, 1).flatten(1), attention.o.weight.T)
+    _feed(feeding, states)
 
 
 class _Bf16Block:
@@ -181,9 +178,8 @@ def _bias(stack: Any, first: int, end: int) -> Any:
 
 def _project(attention: Any, states: torch.Tensor) -> list[torch.Tensor]:
     """Queries, keys and values, each by row and then by head."""
-    return [
-        part(states).unflatten(1, (attention.n_heads, -1)) for part in (attention.q, attention.k, attention.v)
-    ]
+    parts = attention.q, attention.k, attention.v
+    return [part(states).unflatten(1, (attention.n_heads, -1)) for part in parts]
 
 
 def _gelu(x: torch.Tensor) -> torch.Tensor:

@@ -42,8 +42,7 @@ class Scorer(ABC):
         self._pad: int = pad if pads else 0
         self._batch_tokens = BATCH_TOKENS[self.device] if pads else 0
         base = network.base_model
-        # The fast DeBERTa knows only the distances within our readers' window, and a filter's may be wider.
-        if self.device == "cpu" and can_unpad(base) and base.config.model_type != "deberta-v2":
+        if self.device == "cpu" and can_unpad(base):
             base.encoder = UnpaddedEncoder(base.encoder, torch.float32, first_only)
 
     @abstractmethod

@@ -7,10 +7,11 @@ from pathlib import Path
 import torch
 from transformers import AutoTokenizer
 
+from reference.pretrained import LONGEST_INPUT
 from reference.relevance import most_relevant
 from reference.sentences import Span
 
-WINDOW = 512
+WINDOW = LONGEST_INPUT
 OVERLAP = 64
 LONGEST_QUERY = 256
 

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_position
 
-from reference.windows import WINDOW
+from reference.pretrained import LONGEST_INPUT
 
 
 def is_deberta_v3(config: Any) -> bool:
@@ -38,7 +38,7 @@ class Distances:
     def __init__(self, encoder: Any, attention: Any, kind: torch.dtype) -> None:
         middle = encoder.position_buckets
         buckets = make_log_bucket_position(
-            torch.arange(-WINDOW, WINDOW + 1), middle, encoder.max_relative_positions
+            torch.arange(-LONGEST_INPUT, LONGEST_INPUT + 1), middle, encoder.max_relative_positions
         )
         rows, vectors = (buckets.long() + middle).clamp(0, 2 * middle - 1), encoder.get_rel_embedding()
 
@@ -64,6 +64,6 @@ class Distances:
 def _by_distance(tokens: torch.Tensor, table: torch.Tensor, others: int) -> torch.Tensor:
     """At [head, i, j], token i times the table's row for j - i. Shifting each row saves a gather."""
     heads, count, _ = tokens.shape
-    products = tokens @ table[:, WINDOW - count : WINDOW + others].mT
+    products = tokens @ table[:, LONGEST_INPUT - count : LONGEST_INPUT + others].mT
     width = count + others
     return products.as_strided((heads, count, others), (count * width, width - 1, 1), count)

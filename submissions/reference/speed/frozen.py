@@ -1,7 +1,6 @@
 """Training through frozen layers in bf16 on a CPU, with each matrix laid out once for either direction."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from functools import partial
 from types import SimpleNamespace
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 import torch
 
 from reference.speed.products import Product
+from reference.speed.swapping import frozen_layers, swapped
 
 
 class _Linear(torch.autograd.Function):
@@ -22,15 +22,9 @@ class _Linear(torch.autograd.Function):
         return None, None, ctx.backwards(gradients[0].contiguous())
 
 
-@contextmanager
-def frozen_in_bf16(encoder: torch.nn.Module) -> Iterator[None]:
-    frozen = [m for m in encoder.modules() if isinstance(m, torch.nn.Linear) and not m.weight.requires_grad]
-    for layer in frozen:
+def frozen_in_bf16(encoder: torch.nn.Module) -> AbstractContextManager[None]:
+    def forward(layer: torch.nn.Linear) -> partial[Any]:
         transposed: Any = SimpleNamespace(weight=layer.weight.T.contiguous(), bias=None)
-        products = Product(torch.bfloat16, layer), Product(torch.bfloat16, transposed)
-        vars(layer)["forward"] = partial(_Linear.apply, *products)
-    try:
-        yield
-    finally:
-        for layer in frozen:
-            del vars(layer)["forward"]
+        return partial(_Linear.apply, Product(torch.bfloat16, layer), Product(torch.bfloat16, transposed))
+
+    return swapped({layer: forward(layer) for layer in frozen_layers(encoder)})

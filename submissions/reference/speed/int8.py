@@ -3,12 +3,13 @@
 The adapter and its gradients stay in fp32; only the products with the checkpoint's matrices are coarse.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
 import torch
+
+from reference.speed.swapping import frozen_layers, swapped
 
 Quantised = tuple[torch.Tensor, torch.Tensor]
 
@@ -38,14 +39,9 @@ class _Linear(torch.autograd.Function):
         return None, None, None, _product(gradients[0], ctx.transposed)
 
 
-@contextmanager
-def frozen_in_int8(encoder: torch.nn.Module) -> Iterator[None]:
-    frozen = [m for m in encoder.modules() if isinstance(m, torch.nn.Linear) and not m.weight.requires_grad]
-    for layer in frozen:
+def frozen_in_int8(encoder: torch.nn.Module) -> AbstractContextManager[None]:
+    def forward(layer: torch.nn.Linear) -> partial[Any]:
         matrices = _quantise(layer.weight), _quantise(layer.weight.t().contiguous())
-        vars(layer)["forward"] = partial(_Linear.apply, *matrices, layer.bias)
-    try:
-        yield
-    finally:
-        for layer in frozen:
-            del vars(layer)["forward"]
+        return partial(_Linear.apply, *matrices, layer.bias)
+
+    return swapped({layer: forward(layer) for layer in frozen_layers(encoder)})

@@ -3,12 +3,13 @@
 PEFT's own forward copies its input to fp32 and back, and scales and adds apart from the product.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
 import torch
+
+from reference.speed.swapping import swapped
 
 
 def _forward(layer: Any, inputs: torch.Tensor) -> torch.Tensor:
@@ -18,13 +19,5 @@ def _forward(layer: Any, inputs: torch.Tensor) -> torch.Tensor:
     return outputs.view(*inputs.shape[:-1], -1)
 
 
-@contextmanager
-def lean_lora(encoder: torch.nn.Module) -> Iterator[None]:
-    layers = [layer for layer in encoder.modules() if hasattr(layer, "lora_A")]
-    for layer in layers:
-        vars(layer)["forward"] = partial(_forward, layer)
-    try:
-        yield
-    finally:
-        for layer in layers:
-            del vars(layer)["forward"]
+def lean_lora(encoder: torch.nn.Module) -> AbstractContextManager[None]:
+    return swapped({m: partial(_forward, m) for m in encoder.modules() if hasattr(m, "lora_A")})
