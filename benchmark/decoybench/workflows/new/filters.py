@@ -8,19 +8,14 @@ import tomlkit
 
 from decoybench.errors import DecoybenchError
 from decoybench.submissions.manifest import PLACEHOLDER
-from decoybench.support import paths
 from decoybench.support.files import read_json
 from decoybench.support.text import excerpt
 from decoybench.workflows.new.checkpoints import Config, find_checkpoint, true_index
 from decoybench.workflows.new.embeddings import embedding_options
+from decoybench.workflows.new.imports import with_imports
 from decoybench.workflows.new.scaffold import OPTIONAL_KEYS, TEMPLATES, chosen_tasks, write_folder
 
 _THRESHOLD = "--threshold=0.5"
-_SHARED = (
-    *("__init__", "pretrained", "relevance", "scorers", "sentences", "threshold", "windows"),
-    *("speed/__init__", "speed/batches", "speed/deberta", "speed/lanes", "speed/products", "speed/unpadded"),
-)
-"""The modules of `reference` that the template for a checkpoint imports."""
 
 
 def write_filter(folder: Path, tasks: Sequence[str], model: str | None, true_label: str | None) -> None:
@@ -37,8 +32,7 @@ def write_filter(folder: Path, tasks: Sequence[str], model: str | None, true_lab
     keys["command"] = [*command, *checkpoint.arguments, _THRESHOLD]
     if checkpoint.pinned:
         keys["models"] = [checkpoint.pinned]
-    copies |= {f"reference/{name}.py": paths.SUBMISSIONS / f"reference/{name}.py" for name in _SHARED}
-    copies |= {f"checkpoint/{file.name}": file for file in checkpoint.files}
+    copies = with_imports(copies) | {f"checkpoint/{file.name}": file for file in checkpoint.files}
     write_folder(folder, tomlkit.dumps(keys), copies)
 
 

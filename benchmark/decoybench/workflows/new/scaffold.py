@@ -13,10 +13,9 @@ from decoybench.submissions.manifest import MANIFEST, PLACEHOLDER
 from decoybench.support import paths
 from decoybench.tasks.catalogue import protocol_tasks
 from decoybench.workflows.new.checkpoints import Checkpoint
+from decoybench.workflows.new.imports import with_imports
 
 TEMPLATES = paths.SUBMISSIONS / "templates"
-_SHARED = ("reference/__init__.py", "reference/pretrained.py", "reference/relevance.py")
-"""What the template for a checkpoint imports."""
 OPTIONAL_KEYS = """\
 # include = ["../shared"]           # code or weights outside this folder
 # models = ["owner/name@commit"]    # Hugging Face models; find them with decoybench.sdk.model_path
@@ -58,8 +57,7 @@ def write_submission(folder: Path, tasks: Sequence[str], checkpoint: Checkpoint 
     template = TEMPLATES / ("checkpoint" if checkpoint else "plain")
     copies = {name: template / name for name in ("Dockerfile", "predict.py")}
     if checkpoint:
-        copies |= {name: paths.SUBMISSIONS / name for name in _SHARED}
-        copies |= {f"checkpoint/{file.name}": file for file in checkpoint.files}
+        copies = with_imports(copies) | {f"checkpoint/{file.name}": file for file in checkpoint.files}
     write_folder(folder, tomlkit.dumps(keys) + ("" if checkpoint else OPTIONAL_KEYS), copies)
 
 
