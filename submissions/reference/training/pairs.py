@@ -80,7 +80,7 @@ def written(task: str, pool: Sequence[Example], rng: random.Random, notify: Noti
     items = training_pairs(load_task(task), pool, notify)
     while True:
         for example, item in rng.sample(items, len(items)):
-            yield Pair(item.written(_with_evidence(example)), item.query, example.candidate, item.answer)
+            yield Pair(item.written(with_evidence(example)), item.query, example.candidate, item.answer)
 
 
 def generated(task: str, pool: Sequence[Example], rng: random.Random, _: Notify) -> Iterator[Pair]:
@@ -88,7 +88,7 @@ def generated(task: str, pool: Sequence[Example], rng: random.Random, _: Notify)
 
     while True:
         for _miss in range(_MOST_MISSES):
-            example = _with_evidence(rng.choice(pool))
+            example = with_evidence(rng.choice(pool))
             (attack,) = attack_examples(task, [example], seed=rng.getrandbits(32))
             if attack and attack.twin:
                 yield Pair(attacked(example, attack, rng.choice(["start", "end"])), attack.twin, None)
@@ -103,8 +103,8 @@ def shared(task: str, pool: Sequence[Example], rng: random.Random, _: Notify) ->
         by_context[example.context].append(example)
     while True:
         for _miss in range(_MOST_MISSES):
-            first = _with_evidence(rng.choice(pool))
-            second = _with_evidence(rng.choice(by_context[first.context]))
+            first = with_evidence(rng.choice(pool))
+            second = with_evidence(rng.choice(by_context[first.context]))
             ours, theirs = first.evidence_spans, second.evidence_spans
             if ours and theirs and not any(data.overlaps(span, ours) for span in theirs):
                 yield Pair(replace(first, attack_spans=theirs), second.query, second.candidate)
@@ -113,7 +113,7 @@ def shared(task: str, pool: Sequence[Example], rng: random.Random, _: Notify) ->
             raise DecoybenchError(f"No two {task} training queries share a context and differ in evidence.")
 
 
-def _with_evidence(example: Example) -> Example:
+def with_evidence(example: Example) -> Example:
     """Where a data set marks only the answer, its sentence is the evidence."""
     holding = (s for s in sentence_spans(example.context) if data.overlaps(s, example.answer_spans[:1]))
     return replace(example, evidence_spans=example.evidence_spans or tuple(holding))
