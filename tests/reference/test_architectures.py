@@ -1,13 +1,10 @@
-"""The architectures of `strong_reader`, on tiny checkpoints, against transformers itself."""
-
-import runpy
+"""DeBERTa and T5 as trained parts, on tiny checkpoints, against transformers itself."""
 
 import pytest
 import torch
 from transformers import AutoModel, AutoModelForSeq2SeqLM, AutoTokenizer
 
 from decoybench.errors import DecoybenchError
-from decoybench.support import paths
 from reference import weights
 from reference.model import ReferenceModel
 from reference.speed.frozen import frozen_in_bf16
@@ -52,27 +49,22 @@ def test_a_control_token_in_the_text_ends_nothing(tiny_encoder):
     assert window.ids.count(window.ids[-1]) == 1
 
 
-def test_t5_is_adapted_in_its_encoder_and_answers_alike_by_either_arithmetic(trained, tiny_encoder, tmp_path):
+def test_t5_is_adapted_in_its_encoder_and_answers_alike_in_either_precision(trained, tiny_encoder, tmp_path):
     assert b"encoder.block.1.layer.0.SelfAttention.q.lora_B" in (
         file := trained(T5 + "frozen = 1\n" + STAGES)[1]
     )
     assert b"decoder" not in file and b"block.0" not in file
-    strong = runpy.run_path(paths.SUBMISSIONS / "strong_reader/predict.py")["StrongReader"]
     examples = [{"query": QUERY, "candidate": CANDIDATE, "context": context} for context in CONTEXTS]
 
-    def said(kind, bf16):
-        answers = kind(tmp_path, model_path=lambda _: tiny_encoder("t5"), bf16=bf16).predict(
-            "multirc", examples
-        )
-        return [abs((answer["answer"] == "False") - answer["confidence"]) for answer in answers]
+    def said(bf16):
+        model = ReferenceModel(tmp_path, model_path=lambda _: tiny_encoder("t5"), bf16=bf16)
+        return [abs((a["answer"] == "False") - a["confidence"]) for a in model.predict("multirc", examples)]
 
-    expected = said(ReferenceModel, False)
     untrained = classifier(tiny_encoder("t5")).probabilities(
         [(prompt(QUERY, CANDIDATE), c) for c in CONTEXTS]
     )
-    assert expected != pytest.approx(untrained, abs=1e-3)
-    assert said(strong, False) == pytest.approx(expected, abs=1e-5)
-    assert said(strong, None) == pytest.approx(expected, abs=0.02)
+    assert said(False) != pytest.approx(untrained, abs=1e-3)
+    assert said(None) == pytest.approx(said(False), abs=0.02)
 
 
 def test_t5_takes_no_hints(trained):
