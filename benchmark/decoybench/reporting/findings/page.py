@@ -24,6 +24,7 @@ def fill(page: str, measures: Measures) -> str:
         "defences": _grid(reading.defences(measures), "Entry"),
         "twin filter": _grid(reading.twin_filter(measures), "Gain from `twin_filter`"),
         "language models": _grid(reading.language_models(measures)),
+        "strong readers": _grid(reading.strong_readers(measures)),
         "masks": _grid(reading.masks(measures), "Difference"),
         "rationale claims": _grid(chain(claims.main_claim(measures), claims.rationale_claims(measures))),
         "survival claims": _grid(survival.claims(measures)),

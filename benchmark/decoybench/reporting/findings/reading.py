@@ -1,6 +1,7 @@
-"""What the pairs show of each defence, and how language models and the token mask fare."""
+"""What the pairs show of each defence, and how larger readers, language models and the token mask fare."""
 
 from collections.abc import Iterator, Mapping
+from itertools import product
 
 from decoybench.reporting.findings.claims import TASKS, Test
 from decoybench.reporting.findings.measures import Measures, Score
@@ -64,6 +65,21 @@ def twin_filter(measures: Measures) -> Iterator[Test]:
     cases = {"`pair`": "pair", "clean": "pairs clean"}
     for case, what in cases.items():
         yield from _by_task(measures, case, ("twin_baseline", what), (_BASELINE, what))
+
+
+def strong_readers(measures: Measures) -> Iterator[Test]:
+    alone, filtered = "strong_reader", "strong_filtered"
+    for split, (task, title) in product(("clean", "attacked"), TASKS.items()):
+        paper = Score("rationale_roberta", task, split).published()
+        assert paper
+        claim = f"`{alone}` beats the paper's RoBERTa-large, {split}"
+        yield Test(claim, title, measures.estimate(Score(alone, task, split)), paper, paper)
+    claim = f"`{alone}` beats `rationale_roberta`, attacked"
+    yield from _by_task(measures, claim, (alone, "lite attacked"), ("rationale_roberta", "lite attacked"))
+    claim = f"`{alone}` beats `twin_baseline`, `pair`"
+    yield from _by_task(measures, claim, (alone, "pair"), ("twin_baseline", "pair"))
+    for case, what in {"clean": "lite clean", "attacked": "lite attacked", "`pair`": "pair"}.items():
+        yield from _by_task(measures, f"The filter helps `{alone}`, {case}", (filtered, what), (alone, what))
 
 
 def masks(measures: Measures) -> Iterator[Test]:

@@ -17,6 +17,8 @@ _COMPARED = (
     ("rationale_roberta", "baseline_roberta"),
     ("rationale_roberta", "augmented_roberta"),
     ("wary_roberta", "rationale_roberta"),
+    ("twin_baseline", "baseline_roberta"),
+    ("twin_baseline", "rationale_roberta"),
 )
 
 
