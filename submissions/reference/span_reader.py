@@ -17,7 +17,8 @@ class SpanReader(Part):
 
     def __init__(self, checkpoint: Path) -> None:
         super().__init__(checkpoint)
-        self.load_network(AutoModelForQuestionAnswering, checkpoint)
+        # Start and end, also on a checkpoint whose own head has another number of labels.
+        self.load_network(AutoModelForQuestionAnswering, checkpoint, num_labels=2)
 
     def forward(self, windows: Sequence[Window]) -> torch.Tensor:
         output = self.network(**self.encode(windows))

@@ -2,7 +2,7 @@
 
 import pytest
 import torch
-from transformers import AutoModel, AutoModelForSeq2SeqLM, AutoTokenizer
+from transformers import AutoModel, AutoModelForSeq2SeqLM, AutoModelForSequenceClassification, AutoTokenizer
 
 from decoybench.errors import DecoybenchError
 from reference import weights
@@ -27,6 +27,14 @@ def test_deberta_loses_nothing_with_the_distances_that_it_cannot_meet(tiny_encod
     folder, ids = tiny_encoder("deberta-v2"), torch.arange(1000, 1000 + length)[None]
     ours = weights.untrained({"role": "span_reader"}, folder).network.base_model
     torch.testing.assert_close(ours(ids)[0], AutoModel.from_pretrained(folder)(ids)[0])
+
+
+def test_an_nli_checkpoint_learns_spans_with_a_new_head(tiny_encoder, tmp_path):
+    nli = AutoModelForSequenceClassification.from_pretrained(tiny_encoder("deberta-v2"), num_labels=3)
+    nli.save_pretrained(tmp_path)
+    AutoTokenizer.from_pretrained(tiny_encoder("deberta-v2")).save_pretrained(tmp_path)
+    ((answer, _),) = weights.untrained({"role": "span_reader"}, tmp_path).answers([(QUERY, CONTEXTS[0])])
+    assert answer and answer in CONTEXTS[0]
 
 
 def test_t5_weighs_the_first_word_of_its_reply_to_the_prompt(tiny_encoder):
