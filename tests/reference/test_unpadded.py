@@ -33,6 +33,11 @@ def test_it_gives_the_logits_of_transformers(kind, role, precision, tiny_encoder
     torch.testing.assert_close(logits(part), expected, atol=CLOSE[precision], rtol=0)
 
 
+def test_deberta_s_heads_attend_alike_one_at_a_time(tiny_encoder, monkeypatch):
+    monkeypatch.setattr("reference.speed.deberta._SCORES_IN_CACHE", 1)
+    test_it_gives_the_logits_of_transformers("deberta-v2", SpanReader, torch.float32, tiny_encoder)
+
+
 def test_another_activation_is_left_to_transformers(tiny_encoder):
     network = SpanReader(tiny_encoder("bert")).network
     network.config.hidden_act = "relu"

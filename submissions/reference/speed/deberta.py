@@ -7,6 +7,9 @@ from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_p
 
 from reference.pretrained import LONGEST_INPUT
 
+_SCORES_IN_CACHE = 2**18
+"""Heads attend in groups of about this many scores, which then stay in a core's cache."""
+
 
 def is_deberta_v3(config: Any) -> bool:
     return (
@@ -51,14 +54,27 @@ class Distances:
 
     def attend(self, queries: torch.Tensor, keys: torch.Tensor, values: torch.Tensor) -> torch.Tensor:
         """Each is by head and then by token. `queries` may be the first few alone."""
-        scale, asking, length = (3 * queries.shape[-1]) ** -0.5, queries.shape[1], keys.shape[1]
-        queries = queries * scale
-        # Centred keys give smaller scores, which bf16 rounds less.
-        scores = queries @ (keys - keys.mean(dim=1, keepdim=True)).mT
-        scores += _by_distance(queries, self._keys, length)
-        scores += _by_distance(keys * scale, self._queries, asking).mT
-        attended: torch.Tensor = scores.softmax(dim=-1) @ values
-        return attended
+        heads = max(_SCORES_IN_CACHE // (queries.shape[1] * keys.shape[1]), 1)
+        groups = (whole.split(heads) for whole in (queries, keys, values, self._keys, self._queries))
+        return torch.cat(list(map(_attend, *groups)))
+
+
+def _attend(
+    queries: torch.Tensor,
+    keys: torch.Tensor,
+    values: torch.Tensor,
+    distance_keys: torch.Tensor,
+    distance_queries: torch.Tensor,
+) -> torch.Tensor:
+    scale, asking, length = (3 * queries.shape[-1]) ** -0.5, queries.shape[1], keys.shape[1]
+    queries = queries * scale
+    # Centred keys give smaller scores, which bf16 rounds less.
+    scores = queries @ (keys - keys.mean(dim=1, keepdim=True)).mT
+    scores += _by_distance(queries, distance_keys, length)
+    # Adding a transposed view is not vectorised, and takes several times as long as the copy.
+    scores += _by_distance(keys * scale, distance_queries, asking).mT.contiguous()
+    attended: torch.Tensor = scores.softmax(dim=-1) @ values
+    return attended
 
 
 def _by_distance(tokens: torch.Tensor, table: torch.Tensor, others: int) -> torch.Tensor:
