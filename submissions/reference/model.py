@@ -1,5 +1,6 @@
 """A model for `decoybench.sdk.serve`, put together from trained parts."""
 
+import gc
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -86,17 +87,23 @@ class ReferenceModel:
         return answer_with(part, task, list(zip(queries, contexts, strict=True)))
 
     def _part(self, task: str, *roles: str) -> Part | None:
-        """Loaded when first needed, since most containers serve one task."""
         for path, settings in self._records.items():
             if settings["role"] in roles and task in settings["tasks"]:
                 if path not in self._loaded:
-                    checkpoint = self._model_path(settings["model"].partition("@")[0])
-                    self._loaded[path] = part = load_part(path, checkpoint).to(self._device)
-                    part.reads_in_lanes = self._device == "cpu"
-                    for encoder in part.encoders():
-                        self._speed_up(encoder)
+                    self._load(path, task)
                 return self._loaded[path]
         return None
+
+    def _load(self, path: Path, task: str) -> None:
+        """Only one task's parts are held: tasks come in turn, and two large readers fill a container."""
+        self._loaded = {p: held for p, held in self._loaded.items() if task in self._records[p]["tasks"]}
+        gc.collect()  # a network's hooks refer back to it
+        checkpoint = self._model_path(self._records[path]["model"].partition("@")[0])
+        self._loaded[path] = part = load_part(path, checkpoint).to(self._device)
+        part.reads_in_lanes = self._device == "cpu"
+        for encoder in part.encoders():
+            self._speed_up(encoder)
+        gc.collect()  # the layers that were replaced
 
     def _speed_up(self, part: Part) -> None:
         base = part.network.base_model

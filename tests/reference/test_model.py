@@ -1,5 +1,7 @@
 """The shipped weights on their real checkpoints."""
 
+import weakref
+
 import pytest
 
 from decoybench.scoring.difference import CONFIDENCE_STEP
@@ -76,3 +78,11 @@ def test_an_empty_context_is_answered(defended, task):
     (prediction,) = defended.predict(task, [{"query": "Who?", "context": ""}])
     assert prediction["rationale"] == []
     assert isinstance(prediction["answer"], str)
+
+
+def test_another_task_frees_the_last_one_s_reader_and_keeps_the_shared_extractor(defended):
+    defended.predict("fever", inputs("fever", "clean")[:1])
+    reader, extractor = (weakref.ref(defended._part("fever", role)) for role in ("classifier", "extractor"))
+    defended.predict("squad", inputs("squad", "clean")[:1])
+    assert reader() is None
+    assert extractor() is defended._part("squad", "extractor")

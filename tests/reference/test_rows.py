@@ -23,7 +23,7 @@ BUILDER = cache(load_splits)
 NAMES = [
     name
     for name in pinned()
-    if name not in ("lexical", "strong_reader")  # which has 1.9 GB of checkpoints
+    if name not in ("lexical", "strong_reader")  # which is too slow for the tests
     and (paths.RESULTS / "lite" / name).is_dir()
     and (paths.SUBMISSIONS / name / "predict.py").is_file()
 ]
