@@ -88,3 +88,16 @@ def test_the_train_suite_is_attacked_by_the_generator(real_data):
 def test_a_misspelt_split_gets_a_suggestion():
     with pytest.raises(DecoybenchError, match="Did you mean 'append-1'"):
         export_rows("squad", "append1", "sample", None, print)
+
+
+@pytest.mark.parametrize(
+    ("split", "suite", "message"),
+    [
+        ("twins", "train", r"Did you mean 'twin'\? Choose from: clean, attacked, written, twin\.$"),
+        ("written", None, "in these suites alone: sample, pairs, pairs-dev"),
+        ("all", "sample", "There is no split 'all'"),
+    ],
+)
+def test_a_split_that_the_suite_lacks_points_to_what_there_is(split, suite, message):
+    with pytest.raises(DecoybenchError, match=message):
+        export_rows("fever", split, suite, None, print)

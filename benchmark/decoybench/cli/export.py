@@ -13,7 +13,8 @@ def export(
     task: Annotated[str, typer.Argument(help="A task's name, NAME@VERSION, or its folder.")],
     split: Annotated[str, typer.Argument(help="One of its splits, such as clean.")],
     suite: Annotated[
-        str | None, typer.Option(help="sample, dev, lite (the default), full, or the unfrozen train.")
+        str | None,
+        typer.Option(help="Such as sample, dev, lite (the default), pairs, or the unfrozen train."),
     ] = None,
     limit: Annotated[
         int | None, typer.Option(help="For train: a seeded draw of about this many examples.")

@@ -9,7 +9,7 @@ from decoybench.tasks.attack import attacked
 from decoybench.tasks.catalogue import load_task
 from decoybench.tasks.examples import Example, Split
 from decoybench.tasks.originals import TRAIN, read_originals
-from decoybench.tasks.plan import Selection, plan
+from decoybench.tasks.plan import ALL, Selection, plan
 from decoybench.tasks.selection import spread, take
 from decoybench.tasks.splits import exported
 from decoybench.tasks.task import Task
@@ -20,18 +20,25 @@ def export_rows(
     task_name: str, split: str, suite: str | None, limit: int | None, notify: Notify
 ) -> list[dict[str, Any]]:
     task = load_task(task_name).within((suite or "").lower())
-    training = (suite or "").lower() == TRAIN
-    if training and not task.split_named(split) and task.within(FAMILY).split_named(split):
-        task = task.within(FAMILY)
-    if (name := task.split_named(split)) is None:
-        raise unknown("split", split, task.splits)
-    if training:
-        suite, built = TRAIN, _train_split(task, name, limit, notify)
+    if (suite or "").lower() == TRAIN:
+        suite, built = TRAIN, _train_split(*_with_split(task, split), limit, notify)
     elif limit is not None:
         raise DecoybenchError("Only the train suite takes a limit: a frozen split is exported whole.")
+    elif split.lower() == ALL:
+        raise unknown("split", split, task.splits)
     else:
-        suite, (built,) = plan([task.protocol_task], Selection(suite, [task_name], [name]), notify)
+        suite, (built,) = plan([task.protocol_task], Selection(suite, [task_name], [split]), notify)
     return exported(built, suite, *["answer_spans"] * (suite == TRAIN))
+
+
+def _with_split(task: Task, split: str) -> tuple[Task, str]:
+    """The task, or its pairs, whichever has this split; and the split's own name."""
+    pairs = task.within(FAMILY)
+    for holder in (task, pairs):
+        if name := holder.split_named(split):
+            return holder, name
+    paired = (name for name, definition in pairs.splits.items() if definition.family == FAMILY)
+    raise unknown("split", split, [task.clean, *task.first_attacks, *paired])
 
 
 def _train_split(task: Task, name: str, limit: int | None, notify: Notify) -> Split:
